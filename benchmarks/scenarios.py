@@ -1,0 +1,63 @@
+"""Simulated regression studies, shared by the benchmarks and by the quick calibration tests."""
+
+import numpy as np
+import pandas as pd
+from scipy import signal
+
+from causalneuro.simulate import SCM, autoregressive_noise
+
+PARENTS = {"a", "b"}
+
+
+def band_passed(low, high):
+    """Unit-variance noise in a band given in cycles per sample."""
+    sos = signal.butter(4, [low, high], "bandpass", fs=1, output="sos")
+
+    def draw(rng, n):
+        series = signal.sosfiltfilt(sos, rng.normal(size=n + 600))
+        return series[300:-300] / np.sqrt(2 * (high - low))
+
+    return draw
+
+
+def regression_study(
+    seed, *, environments=10, rows=300, rho=0.0, dof=None, band=None, censored=0.0, offsets=0.0, unequal=False,
+    shift=1.0, spread=2.0, extra=0, per_subject=1, only_target=False, white=0.0,
+):  # fmt: skip
+    """X, y, groups and subjects. `a` and `b` cause y, `child` is its effect, and `cousin` shares a cause with it.
+
+    Environments shift the mean and scale of every variable but y. `offsets` gives each subject's variables a baseline.
+    With `only_target`, y alone has serially dependent noise. `white` is the share of the noise that is independent.
+    """
+    rng = np.random.default_rng(seed)
+    weights = rng.uniform(0.5, 1.0, 5) * rng.choice([-1, 1], 5)
+    equations = {
+        "a": {},
+        "b": {"a": weights[0]},
+        "y": {"a": weights[1], "b": weights[2]},
+        "child": {"y": weights[3]},
+        "cousin": {"a": weights[4]},
+    }
+    model = SCM(equations | {f"x{number}": {} for number in range(extra)})
+    shifted = [name for name in model.names if name != "y"]
+    dependent = band_passed(*band) if band else autoregressive_noise(rho, dof=dof)
+
+    def noise(rng, n):
+        return np.sqrt(1 - white) * dependent(rng, n) + np.sqrt(white) * rng.normal(size=n)
+
+    baselines = offsets * rng.normal(size=(environments, len(model.names)))
+    tables = {}
+    for environment in range(environments):
+        local = model.shifted(
+            mean={name: shift * rng.normal() for name in shifted},
+            scale={name: spread ** rng.uniform(-1, 1) for name in shifted},
+        )
+        size = int(rows * 4 ** rng.uniform(-1, 0.5)) if unequal else rows
+        table = (
+            local.sample(size, noise={"y": noise} if only_target else noise, seed=rng)
+            + baselines[environment // per_subject]
+        )
+        tables[environment] = table[rng.random(size) >= censored]
+    data = pd.concat(tables, names=["recording", "sample"])
+    groups = data.index.get_level_values("recording").to_numpy()
+    return data.drop(columns="y"), data["y"], groups, groups // per_subject if offsets else None

@@ -1,0 +1,7 @@
+"""Causal inference for EEG and fMRI that is tested across subjects and sessions."""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,255 @@
+"""The `causalneuro` command. Heavy imports wait until a command needs them."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+from typer.core import TyperCommand
+
+from . import __version__
+from .errors import InputError, counted, unknown_name
+
+if TYPE_CHECKING:
+    from .config import Config
+    from .pipeline.plan import Plan
+
+app = typer.Typer(
+    help="Causal inference for EEG and fMRI that is tested across subjects and sessions.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Data = Annotated[
+    str,
+    typer.Argument(
+        help="A BIDS or fMRIPrep folder, a sheet of recordings, or a quoted pattern like 'eeg/{subject}_{run}.edf'."
+    ),
+]
+Out = Annotated[Path, typer.Argument(help="The folder for the results.")]
+ConfigFile = Annotated[Path | None, typer.Option("--config", help="A YAML file of settings; `init` writes one.")]
+Target = Annotated[str | None, typer.Option(help="The variable whose causes are sought. By default, each in turn.")]
+Environment = Annotated[
+    str | None, typer.Option(help="The label that defines an environment, or several, as in subject,session.")
+]
+Atlas = Annotated[str | None, typer.Option(help="An image of region labels, for BOLD images.")]
+Tr = Annotated[float | None, typer.Option(help="Seconds per volume, for BOLD.")]
+Cores = Annotated[int | None, typer.Option(min=1, help="How many cores to use. By default, all.")]
+
+_LEVELS = {"participant": "participants", "group": "all"}
+
+
+class _RunCommand(TyperCommand):
+    """Takes several labels after one --participant-label, as BIDS Apps do, and sets aside what follows `--`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        cut = args.index("--") if "--" in args else len(args)
+        ctx.meta["snakemake"], own, listing_labels = args[cut + 1 :], [], False
+        for argument in args[:cut]:
+            if argument.startswith("-") or argument in _LEVELS:
+                listing_labels = argument == "--participant-label"
+            elif listing_labels and own[-1] != "--participant-label":
+                own.append("--participant-label")
+            own.append(argument)
+        return super().parse_args(ctx, own)
+
+
+@app.callback(invoke_without_command=True)
+def _main(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    if version:
+        typer.echo(__version__)
+        raise typer.Exit
+
+
+@app.command(cls=_RunCommand, epilog="Arguments after -- go to Snakemake, as in: -- --dry-run")
+def run(
+    context: typer.Context,
+    data: Data,
+    out: Out,
+    level: Annotated[
+        str, typer.Argument(help="`participant` only extracts variables; `group` does everything.")
+    ] = "group",
+    config: ConfigFile = None,
+    target: Target = None,
+    environment: Environment = None,
+    atlas: Atlas = None,
+    tr: Tr = None,
+    participant_label: Annotated[list[str] | None, typer.Option(help="Use only these subjects.")] = None,
+    cores: Cores = None,
+) -> None:
+    """Analyse a study and write its reports."""
+    from .pipeline.launch import run_workflow
+    from .pipeline.plan import runnable_plan
+
+    with _plain_errors():
+        if level not in _LEVELS:
+            raise InputError(unknown_name("level", level, _LEVELS) + " If DATA is a pattern, put it in quotes.")
+        settings = _settings(config, data, target, environment, atlas, tr, output=str(out), subjects=participant_label)
+        plan, extra = runnable_plan(settings), context.meta["snakemake"]
+        typer.echo(f"Found {counted(len(plan.recordings), 'recording')} of {counted(len(plan.subjects), 'subject')}.")
+        if extra:
+            complete = run_workflow(settings, rule=_LEVELS[level], cores=cores, arguments=extra)
+        else:
+            with _progress("Analysing") as advance:
+                complete = run_workflow(settings, rule=_LEVELS[level], cores=cores, on_progress=advance)
+        if not complete:
+            return
+        if level == "group":
+            _print_findings(Path(settings.output))
+        else:
+            _print_extraction(plan)
+
+
+@app.command()
+def check(data: Data, config: ConfigFile = None, target: Target = None, atlas: Atlas = None, tr: Tr = None) -> None:
+    """List what is found, and what would be left out and why. Only headers are read."""
+    from .pipeline.plan import make_plan
+    from .pipeline.survey import inspect, overview
+
+    with _plain_errors():
+        plan = make_plan(_settings(config, data, target, None, atlas, tr))
+        width, left_out = max(len(recording.name) for recording in plan.recordings), 0
+        for recording in plan.recordings:
+            found = inspect(plan, recording)
+            left_out += not found.usable
+            typer.echo(f"{recording.name:{width}}  {'' if found.usable else 'LEFT OUT: '}{found.text}")
+        typer.echo("\n" + "\n".join(overview(plan)))
+        typer.echo(
+            f"{counted(left_out, 'recording')} would be left out. Faults in the signal itself show only in a run."
+        )
+        if left_out == len(plan.recordings):
+            raise InputError("No recording can be used.")
+
+
+@app.command()
+def init(
+    data: Data,
+    file: Annotated[Path, typer.Argument(help="The config file to write.")] = Path("causalneuro.yaml"),
+    target: Target = None,
+    environment: Environment = None,
+    atlas: Atlas = None,
+    tr: Tr = None,
+) -> None:
+    """Write a commented config for this data."""
+    from .pipeline.plan import make_plan
+    from .pipeline.survey import config_text
+
+    with _plain_errors():
+        if file.exists():
+            raise InputError(f"{file} exists already. Remove it, or name another file: causalneuro init DATA FILE")
+        file.write_text(config_text(make_plan(_settings(None, data, target, environment, atlas, tr))), encoding="utf-8")
+        typer.echo(f"Wrote {file}. Edit it, then pass it to `causalneuro run DATA OUT` with --config.")
+
+
+@app.command()
+def demo(
+    out: Out, seed: Annotated[int, typer.Option(min=0, help="Simulate other studies.")] = 0, cores: Cores = None
+) -> None:
+    """Simulate studies with a known truth, analyse them, and show what was found against it."""
+    from .demo import STUDIES, prepare
+    from .pipeline.launch import run_workflow
+
+    with _plain_errors():
+        comparisons = []
+        for name, title in STUDIES.items():
+            settings, compare = prepare(name, out, seed)
+            with _progress(title) as advance:
+                run_workflow(settings, cores=cores, on_progress=advance)
+            comparisons.append((title, compare(Path(settings.output)), settings.output))
+        for title, rows, output in comparisons:
+            typer.secho(f"\n{title}", bold=True)
+            for row in rows:
+                typer.echo(
+                    f"  {row.what}: {'as simulated' if row.agrees else 'DIFFERS'}\n    true:  {row.true}\n    found: {row.found}"
+                )
+            typer.echo(f"  Report: {Path(output) / 'report.html'}")
+
+
+def _settings(
+    file: Path | None,
+    data: str,
+    target: str | None,
+    environment: str | None,
+    atlas: str | None,
+    tr: float | None,
+    *,
+    output: str | None = None,
+    subjects: list[str] | None = None,
+) -> "Config":
+    from .config import read_config
+
+    options = {
+        "data": data,
+        "output": output,
+        "target": target,
+        "environment": environment and [name.strip() for name in environment.split(",")],
+        "fmri.atlas": atlas,
+        "fmri.tr": tr,
+        "include.subject": subjects or None,
+    }
+    return read_config(file, options)
+
+
+def _print_findings(out_dir: Path) -> None:
+    import textwrap
+
+    from .report.findings import findings
+    from .report.run import Run
+
+    for finding in findings(Run.load(out_dir)):
+        typer.secho(f"\n{finding.topic}", bold=True)
+        typer.echo(textwrap.indent(textwrap.fill(finding.text, 100, break_on_hyphens=False), "  "))
+    typer.echo(f"\nReport: {out_dir / 'report.html'}")
+
+
+def _print_extraction(plan: "Plan") -> None:
+    from .results import Result
+
+    reasons = [Result.load(Path(plan.config.output) / path).skipped for path in plan.extracted()]
+    for recording, reason in zip(plan.recordings, reasons, strict=True):
+        if reason:
+            typer.echo(f"{recording.name} is left out: {reason}")
+    typer.echo(f"Extracted {reasons.count(None)} of {counted(len(reasons), 'recording')} into {plan.config.output}")
+
+
+@contextmanager
+def _progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    if not sys.stderr.isatty():
+        yield (
+            lambda done, total: (
+                typer.echo(f"{label}: {done} of {total} steps", err=True) if _milestone(done, total) else None
+            )
+        )
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+        task = progress.add_task(label, total=None)
+        yield lambda done, total: progress.update(task, completed=done, total=total)
+
+
+def _milestone(done: int, total: int) -> bool:
+    return 4 * done // total > 4 * (done - 1) // total
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    from .pipeline.launch import WorkflowFailed
+
+    try:
+        yield
+    except (InputError, OSError) as error:
+        _fail(error, 2)
+    except WorkflowFailed as error:
+        _fail(error, 1)
+
+
+def _fail(error: Exception, status: int) -> NoReturn:
+    typer.echo(f"Error: {error}", err=True)
+    raise typer.Exit(status)

@@ -1,0 +1,1 @@
+"""Confounding-robust independent component analysis."""

@@ -1,0 +1,114 @@
+"""Causal graphs. `directed[i, j]` means i -> j, everywhere."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from .errors import InputError
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class Graph:
+    """An immutable graph over named variables.
+
+    Parameters
+    ----------
+    directed
+        Boolean matrix; `directed[i, j]` means i -> j. Cycles and self-loops are allowed.
+    bidirected
+        Pairs with a hidden common cause. One triangle is enough.
+    names
+        One name per variable; positions by default.
+    undirected
+        Pairs that are adjacent, with the direction undecided. One triangle is enough.
+    """
+
+    def __init__(
+        self,
+        directed: ArrayLike,
+        bidirected: ArrayLike | None = None,
+        names: Iterable[Hashable] | None = None,
+        *,
+        undirected: ArrayLike | None = None,
+    ) -> None:
+        self.directed = np.array(directed, dtype=bool)
+        if self.directed.ndim != 2 or self.directed.shape[0] != self.directed.shape[1]:
+            raise InputError(f"`directed` must be a square matrix, but has shape {self.directed.shape}.")
+        self.directed.flags.writeable = False
+        size = len(self.directed)
+        self.bidirected = _symmetric(bidirected, size, "bidirected")
+        self.undirected = _symmetric(undirected, size, "undirected")
+        self.names = list(range(size) if names is None else names)
+        if len(self.names) != size or len(set(self.names)) != size:
+            raise InputError(f"A graph of {size} variables needs {size} different names, but got {self.names}.")
+
+    def undersample(self, rate: int) -> Graph:
+        """The graph as it appears when only every `rate`-th time step is measured.
+
+        Paths of exactly `rate` steps become edges. Two variables gain a bidirected edge when they share an ancestor,
+        or a hidden cause, at one of the unmeasured steps.
+        """
+        if rate < 1 or int(rate) != rate:
+            raise InputError(f"The rate must be a whole number of at least 1, but is {rate}.")
+        if self.undirected.any():
+            raise InputError("A graph with undecided edges cannot be undersampled. Orient them first.")
+        paths = np.eye(len(self.names), dtype=bool)
+        same_noise = paths | self.bidirected
+        confounded = np.zeros_like(paths)
+        for _ in range(int(rate)):
+            confounded |= paths.T @ same_noise @ paths
+            paths = paths @ self.directed
+        return Graph(paths, confounded, self.names)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per edge: `source`, `target` and `kind` (directed, bidirected or undirected)."""
+        kinds = {
+            "directed": self.directed,
+            "bidirected": np.triu(self.bidirected),
+            "undirected": np.triu(self.undirected),
+        }
+        edges = [(self.names[i], self.names[j], kind) for kind, matrix in kinds.items() for i, j in np.argwhere(matrix)]
+        return pd.DataFrame(edges, columns=["source", "target", "kind"])
+
+    def to_networkx(self) -> nx.DiGraph:
+        """The directed edges as arrows; the other pairs are listed in `.graph["bidirected"]` and `["undirected"]`."""
+        import networkx as nx
+
+        pairs: dict[str, list[tuple[Hashable, Hashable]]] = {"directed": [], "bidirected": [], "undirected": []}
+        for source, target, kind in self.to_frame().itertuples(index=False):
+            pairs[kind].append((source, target))
+        graph = nx.DiGraph(bidirected=pairs["bidirected"], undirected=pairs["undirected"])
+        graph.add_nodes_from(self.names)
+        graph.add_edges_from(pairs["directed"])
+        return graph
+
+    def _key(self) -> tuple[Hashable, ...]:
+        return (*self.names, self.directed.tobytes(), self.bidirected.tobytes(), self.undirected.tobytes())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Graph) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __repr__(self) -> str:
+        return (
+            f"<Graph: {len(self.names)} variables; {self.directed.sum()} directed, "
+            f"{self.bidirected.sum() // 2} bidirected, {self.undirected.sum() // 2} undirected edges>"
+        )
+
+
+def _symmetric(edges: ArrayLike | None, size: int, name: str) -> np.ndarray:
+    matrix = np.zeros((size, size), dtype=bool) if edges is None else np.asarray(edges, dtype=bool)
+    if matrix.shape != (size, size):
+        raise InputError(f"`{name}` must have the shape of `directed`, {(size, size)}, but has shape {matrix.shape}.")
+    matrix = (matrix | matrix.T) & ~np.eye(size, dtype=bool)
+    matrix.flags.writeable = False
+    return matrix

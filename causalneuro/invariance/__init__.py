@@ -1,0 +1,1 @@
+"""Methods that look for relations that stay the same across environments."""

@@ -1,0 +1,198 @@
+"""Invariant causal prediction (Peters, Bühlmann and Meinshausen 2016)."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, unknown_name
+from ..stats.checks import is_binary, require_level
+from ..stats.estimator import GroupedRegressor
+from ..stats.invariance import MIN_ROWS_PER_ENVIRONMENT
+from ..stats.rows import require_groups
+from ..stats.subsets import members
+from .problem import Problem, read_problem, searchable
+from .searches import LinearSearch, LogisticSearch, NonlinearSearch, Search
+
+
+class ICP(GroupedRegressor):
+    """Find direct causes of a target: the variables that every invariant set of predictors contains.
+
+    If the environments do not act on the target directly, `parents_` holds only true causes with probability at least
+    1 - `alpha`. A target with two values is fitted by logistic regression.
+
+    Parameters
+    ----------
+    alpha
+        Level at which a set is rejected.
+    test
+        "robust" allows for serial dependence, gaps and heavy tails. "classical" assumes independent Gaussian rows.
+    regressor
+        Any scikit-learn regressor, for a nonlinear mechanism with additive noise.
+    lags
+        Also offer this many past values of each variable and of the target as candidates, named like "x[t-1]".
+    time_blocks
+        Cut each group into this many stretches of time and use those as environments; `groups` is then optional.
+    screen
+        Search only this many candidates, picked by forward selection. This weakens the guarantee.
+
+    Attributes
+    ----------
+    outcome_
+        "identified"; "undetermined" if the accepted sets share nothing; "rejected" if no set is invariant.
+    parents_
+        The identified causes.
+    accepted_sets_
+        The sets that were not rejected.
+    pvalues_
+        Per variable, the evidence against "it is no direct cause": 1 if the outcome is "rejected", NaN if screened out.
+    best_set_
+        The smallest accepted set or, if there is none, the one nearest to invariance. `predict` uses it.
+    guarantee_
+        What the result does and does not promise, in words.
+    """
+
+    def __init__(
+        self,
+        alpha: float = 0.05,
+        *,
+        test: Literal["robust", "classical"] = "robust",
+        regressor: Any = None,
+        lags: int = 0,
+        time_blocks: int | None = None,
+        screen: int | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.test = test
+        self.regressor = regressor
+        self.lags = lags
+        self.time_blocks = time_blocks
+        self.screen = screen
+
+    def fit(self, X: Any, y: Any, groups: Any = None, subjects: Any = None) -> Self:
+        """`groups` names each row's environment. With `subjects`, each subject may have a baseline of their own."""
+        require_level(self.alpha)
+        if not self.time_blocks:
+            require_groups(groups, "ICP")
+        problem = read_problem(X, y, groups, subjects, lags=self.lags, time_blocks=self.time_blocks)
+        problem.rows.require_environments("ICP", rows_each=MIN_ROWS_PER_ENVIRONMENT)
+        self._remember_columns(X)
+        self._names = problem.names
+        self._search = self._run_search(problem)
+        self._summarise()
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict from `best_set_`; for a binary target, the probability of its higher value."""
+        values = self._same_columns(X)
+        if self.lags:
+            raise InputError("With `lags`, prediction would need the target's past. Add lagged columns to X instead.")
+        return self._predict(values[:, self._columns])
+
+    def by_environment(self) -> pd.DataFrame:
+        """For `best_set_`, which environments break invariance and in what: mean, variance or slope."""
+        names = self._search.problem.names
+        return self._search.by_environment([names.index(name) for name in self.best_set_], self.alpha)
+
+    def confidence_intervals(self) -> pd.DataFrame:
+        """Per variable, the range of its slope over the accepted sets' intervals; coverage is at least 1 - 2 alpha."""
+        bounds = np.full((len(self._names), 2), np.nan)
+        if len(self.accepted_sets_):
+            included = members(self.accepted_sets_.masks, len(self._columns))
+            bounds[self._columns] = self._search.intervals(included, self.alpha).T
+        return pd.DataFrame(bounds, index=self.pvalues_.index, columns=["lower", "upper"])
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per variable: whether it is an identified parent, its p-value and its confidence interval."""
+        table = pd.DataFrame({"parent": self.pvalues_.index.isin(self.parents_), "p": self.pvalues_})
+        return table.join(self.confidence_intervals())
+
+    def ranked_sets(self, count: int = 20) -> pd.DataFrame:
+        """The accepted sets from the smallest up, then the rejected ones from the most stable down."""
+        masks = self._ranking(count)
+        pvalues = self._search.pvalues[masks]
+        sets = list(Subsets(masks, self._search.problem.names))
+        return pd.DataFrame({"set": sets, "p": pvalues, "accepted": pvalues > self.alpha})
+
+    def _run_search(self, problem: Problem) -> Search:
+        if self.test not in ("robust", "classical"):
+            raise InputError(unknown_name("test", self.test, ["robust", "classical"]))
+        kind: type[Search] = LinearSearch
+        run: Any = partial(LinearSearch, classical=self.test == "classical")
+        if self.regressor is not None:
+            if self.test == "classical":
+                raise InputError("The classical test is for linear regression. Leave out `regressor` or `test`.")
+            kind, run = NonlinearSearch, partial(NonlinearSearch, regressor=self.regressor)
+        elif self.test == "robust" and is_binary(problem.values[:, -1]):
+            kind = run = LogisticSearch
+        self._columns = searchable(problem, screen_to=self.screen, limit=kind.max_candidates, method="ICP")
+        return run(problem.keep(self._columns))
+
+    def _ranking(self, count: int) -> np.ndarray:
+        pvalues, accepted = self._search.pvalues, self.accepted_sets_.masks
+        ranked = accepted[np.lexsort((-pvalues[accepted], np.bitwise_count(accepted)))[:count]]
+        if len(ranked) == count:
+            return ranked
+        top = np.argpartition(-pvalues, min(count, len(pvalues)) - 1)[:count]
+        top = top[np.lexsort((top, -pvalues[top]))]
+        return np.concatenate([ranked, top[len(ranked) :]])
+
+    def _summarise(self) -> None:
+        pvalues, names = self._search.pvalues, self._search.problem.names
+        self.accepted_sets_ = Subsets(np.flatnonzero(pvalues > self.alpha), names)
+        self.model_pvalue_ = float(pvalues.max())
+        by_variable = np.full(len(self._names), np.nan)
+        without = [pvalues.reshape(-1, 2, 1 << bit)[:, 0].max() for bit in range(len(names))]
+        by_variable[self._columns] = without if len(self.accepted_sets_) else 1
+        self.pvalues_ = pd.Series(by_variable, index=pd.Index(self._names, name="variable", tupleize_cols=False))
+        self.parents_ = [name for name, p in zip(self._names, by_variable, strict=True) if p <= self.alpha]
+        self.outcome_ = "identified" if self.parents_ else "undetermined" if len(self.accepted_sets_) else "rejected"
+
+        best = np.flatnonzero(members(self._ranking(1), len(names))[0]).tolist()
+        self.best_set_ = [names[column] for column in best]
+        self._predict, coef, self.intercept_ = self._search.model(best)
+        self.coef_ = np.zeros(len(self._names))
+        self.coef_[self._columns] = coef
+        self.guarantee_ = self._describe_guarantee()
+
+    def _describe_guarantee(self) -> str:
+        text = (
+            "If the environments do not act on the target directly and its causes are among the candidates, the chance "
+            f"of naming a variable that is no direct cause is at most {self.alpha:.2g}."
+        )
+        if len(self._columns) < len(self._names):
+            text += (
+                f" Only {len(self._columns)} of {len(self._names)} candidates were searched, after screening on the "
+                "same data. If screening dropped a true cause, that guarantee is lost: an indirect cause or an effect "
+                "may be named, or every set rejected."
+            )
+        return text
+
+
+class Subsets(Sequence[frozenset[Hashable]]):
+    """Sets of names, kept as bit masks because there can be millions."""
+
+    def __init__(self, masks: np.ndarray, names: list[Hashable]) -> None:
+        self.masks, self.names = masks, names
+
+    def __len__(self) -> int:
+        return len(self.masks)
+
+    def __getitem__(self, index: Any) -> Any:
+        return Subsets(self.masks[index], self.names) if isinstance(index, slice) else self._decode(self.masks[index])
+
+    def __iter__(self) -> Iterator[frozenset[Hashable]]:
+        return map(self._decode, self.masks.tolist())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"{[set(subset) for subset in self[:5]]}" + (f" and {len(self) - 5} more" if len(self) > 5 else "")
+
+    def _decode(self, mask: int) -> frozenset[Hashable]:
+        return frozenset(name for bit, name in enumerate(self.names) if mask >> bit & 1)

@@ -1,0 +1,112 @@
+"""The checked and standardised input that the invariance methods share."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError, NotApplicable
+from ..stats.checks import DEPENDENT, as_matrix, as_target, require_full_rank, require_variation
+from ..stats.moments import standardise
+from ..stats.rows import Rows, describe_rows
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Predictors and then the target, as given (`values`) and standardised (`Z`).
+
+    Rows are sorted by environment and time; `order` holds their positions in the input.
+    """
+
+    values: np.ndarray
+    Z: np.ndarray
+    scale: np.ndarray
+    names: list[Hashable]
+    rows: Rows
+    order: np.ndarray
+
+    @property
+    def n_predictors(self) -> int:
+        return len(self.names)
+
+    def keep(self, columns: list[int]) -> Problem:
+        kept = [*columns, -1]
+        names = [self.names[column] for column in columns]
+        return replace(self, values=self.values[:, kept], Z=self.Z[:, kept], scale=self.scale[kept], names=names)
+
+    def in_units(self, slopes: np.ndarray) -> np.ndarray:
+        """Slopes between standardised columns, in the units of the input."""
+        return slopes * self.scale[-1] / self.scale[:-1]
+
+    def intercept(self, coef: np.ndarray) -> float:
+        means = self.values.mean(axis=0)
+        return float(means[-1] - means[:-1] @ coef)
+
+
+def read_problem(
+    X: Any, y: Any, groups: Any, subjects: Any, *, lags: int = 0, time_blocks: int | None = None
+) -> Problem:
+    predictors, names = as_matrix(X)
+    values = np.column_stack([predictors, as_target(y, X)])
+    rows = describe_rows(X, y, groups, subjects)
+    if lags:
+        values, names, rows = _with_lags(values, names, rows, lags, target=getattr(y, "name", None) or "y")
+    if time_blocks:
+        rows = rows.split_in_time(time_blocks)
+    order = rows.cell_order
+    values, rows = values[order], rows.take(order)
+    Z, scale = standardise(values, rows.baseline)
+    where = "" if subjects is None else " within every subject"
+    require_variation(values, Z * scale, [*names, "the target"], where)
+    return Problem(values, Z, scale, names, rows, order)
+
+
+def screen(problem: Problem, size: int) -> list[int]:
+    """The `size` predictors that forward selection picks. A duplicate of a picked one is never picked."""
+    Z = problem.Z
+    remaining, covariance = np.full(problem.n_predictors, float(len(Z))), Z[:, :-1].T @ Z[:, -1]
+    picked: list[int] = []
+    basis = np.empty((len(Z), 0))
+    for _ in range(size):
+        usable = remaining > DEPENDENT * len(Z)
+        if not usable.any():
+            break
+        picked.append(int(np.argmax(np.where(usable, covariance**2 / np.where(usable, remaining, 1), -1))))
+        direction = Z[:, picked[-1]] - basis @ (basis.T @ Z[:, picked[-1]])
+        basis = np.column_stack([basis, direction / np.linalg.norm(direction)])
+        loadings = basis[:, -1] @ Z
+        remaining -= loadings[:-1] ** 2
+        covariance -= loadings[:-1] * loadings[-1]
+    return sorted(picked)
+
+
+def searchable(problem: Problem, *, screen_to: int | None, limit: int, method: str) -> list[int]:
+    """The predictors whose subsets will be searched, once it is sure that the search can run."""
+    if screen_to is not None and screen_to < 1:
+        raise InputError(f"`screen` must be at least 1, but is {screen_to}.")
+    size = min(problem.n_predictors, screen_to or problem.n_predictors)
+    if size > limit:
+        raise NotApplicable(
+            f"{method} would have to test 2^{size} subsets of {size} candidates, and its limit is {limit} candidates. "
+            f"Choose fewer, or pass screen={min(limit, 12)} to keep the most predictive ones."
+        )
+    columns = screen(problem, size) if size < problem.n_predictors else list(range(size))
+    kept = problem.keep(columns)
+    require_full_rank(kept.Z.T @ kept.Z, [*kept.names, "the target"])
+    return columns
+
+
+def _with_lags(
+    values: np.ndarray, names: list[Hashable], rows: Rows, lags: int, target: Hashable
+) -> tuple[np.ndarray, list[Hashable], Rows]:
+    earlier = np.stack([rows.predecessors(lag) for lag in range(1, lags + 1)])
+    complete = np.flatnonzero((earlier >= 0).all(axis=0))
+    if not len(complete):
+        raise NotApplicable(f"No recording has {lags + 1} consecutive rows, so there are no lags. Lower `lags`.")
+    past = [values[index[complete]] for index in earlier]
+    past_names = [f"{name}[t-{lag}]" for lag in range(1, lags + 1) for name in [*names, target]]
+    lagged = np.column_stack([values[complete, :-1], *past, values[complete, -1]])
+    return lagged, [*names, *past_names], rows.take(complete)

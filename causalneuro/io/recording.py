@@ -1,0 +1,78 @@
+"""A recording: where it is, and how it is labelled."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from ..errors import InputError
+
+Kind = Literal["eeg", "bold", "table"]
+SUFFIXES: dict[Kind, tuple[str, ...]] = {
+    "eeg": (".edf", ".bdf", ".gdf", ".vhdr", ".set", ".fif", ".fif.gz", ".cnt", ".ds", ".mff", ".con", ".sqd"),
+    "bold": (".nii", ".nii.gz"),
+    "table": (".tsv", ".csv", ".txt", ".1d", ".dat"),
+}
+_ABBREVIATIONS = {"subject": "sub", "session": "ses"}
+
+
+@dataclass(frozen=True)
+class Recording:
+    """`name` is unique and safe in a file name. `companions` are the other files that belong to the recording."""
+
+    name: str
+    kind: Kind
+    path: str
+    labels: dict[str, str]
+    companions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def subject(self) -> str:
+        return self.labels["subject"]
+
+    def companion(self, role: str) -> Path | None:
+        return Path(self.companions[role]) if role in self.companions else None
+
+
+def kind_of(path: Path) -> Kind:
+    for kind, suffixes in SUFFIXES.items():
+        if path.name.lower().endswith(suffixes):
+            return kind
+    known = ", ".join(suffix for suffixes in SUFFIXES.values() for suffix in suffixes)
+    raise InputError(f"{path} is not a recording of a known type ({known}). Name only the recordings.")
+
+
+def safe_label(label: str) -> str:
+    """Letters and digits only. A label that had more gets a checksum, so that different labels stay different."""
+    safe = re.sub(r"[^A-Za-z0-9]", "", label)
+    return (
+        label
+        if safe == label and 0 < len(label) <= 40
+        else f"{safe[:30]}x{hashlib.sha256(label.encode()).hexdigest()[:6]}"
+    )
+
+
+def subject_folder(subject: str) -> str:
+    return f"sub-{safe_label(subject)}"
+
+
+def recording_name(entities: dict[str, str]) -> str:
+    ordered = sorted(entities, key=lambda key: [*_ABBREVIATIONS, key].index(key))
+    return "_".join(f"{safe_label(_ABBREVIATIONS.get(key, key))}-{safe_label(entities[key])}" for key in ordered)
+
+
+def natural_order(text: str) -> list[tuple[int, str]]:
+    """A sort key that puts 2 before 10."""
+    return [(int(part) if part.isdecimal() else -1, part) for part in re.split(r"(\d+)", text)]
+
+
+def beside(path: Path, suffix: str) -> Path:
+    """The file with the same stem and another ending."""
+    return path.with_name(Path(path.name.removesuffix(".gz")).stem + suffix)
+
+
+def existing(**paths: Path | None) -> dict[str, str]:
+    return {role: str(path) for role, path in paths.items() if path is not None and path.is_file()}

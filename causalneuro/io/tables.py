@@ -1,0 +1,167 @@
+"""Text tables as people really save them: any separator, a title above the header, empty rows, decimal commas."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError, listing, unknown_name
+
+MAX_BYTES = 256 << 20
+MISSING_CELLS = frozenset({"", "n/a", "na", "nan", "null", "none", "#n/a"})
+_SEPARATORS = ("\t", ";", ",", "|", " ")
+_COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells as text, so that the label `01` stays `01`. `lines` holds each row's line number in the file."""
+
+    path: Path
+    header: list[str]
+    rows: list[list[str]]
+    lines: list[int]
+    has_header: bool = True
+
+    def find(self, *names: str) -> str | None:
+        """The first of these columns that exists, whatever its letter case and spacing."""
+        spellings = {_key(column): column for column in self.header}
+        return next((spellings[_key(name)] for name in names if _key(name) in spellings), None)
+
+    def require(self, *names: str) -> str:
+        if (column := self.find(*names)) is None:
+            raise InputError(f"{self.path}: {unknown_name('column', names[0], self.header)}")
+        return column
+
+    def text(self, column: str) -> list[str]:
+        position = self.header.index(column)
+        return [row[position] for row in self.rows]
+
+    def is_text(self, column: str) -> bool:
+        """Whether the column has words, and no numbers."""
+        filled = [cell for cell in set(self.text(column)) if cell.lower() not in MISSING_CELLS]
+        return bool(filled) and not any(map(_is_number, filled))
+
+    def numbers(self, column: str) -> np.ndarray:
+        """The column as floats, with NaN for missing values."""
+        cells = self.text(column)
+        try:
+            return np.array(cells, dtype=float)
+        except ValueError:
+            cells = ["nan" if cell.lower() in MISSING_CELLS else cell for cell in cells]
+        commas = [cell for cell in cells if "," in cell]
+        for cell, line in zip(cells, self.lines, strict=True):
+            if not _is_number(cell):
+                raise self._bad_cell(line, column, cell, "is not a number. Write a plain number, or n/a.")
+        if commas and (any("." in cell for cell in cells) or all(map(_COULD_BE_THOUSANDS.fullmatch, commas))):
+            advice = "could hold a decimal comma or a thousands separator. Save the numbers with decimal points."
+            raise self._bad_cell(self.lines[cells.index(commas[0])], column, commas[0], advice)
+        return np.array([_plain(cell) for cell in cells], dtype=float)
+
+    def _bad_cell(self, line: int, column: str, cell: str, fault: str) -> InputError:
+        return InputError(f"{self.path}, line {line}, column '{column}': '{cell[:40]}' {fault}")
+
+
+def read_table(path: Path) -> Table:
+    """Without a header, columns are named 1, 2, and so on."""
+    lines = _read_lines(path)
+    separator = _separator(lines)
+    try:
+        numbered = [(line, cells) for line, cells in _split(lines, separator) if any(cells)]
+    except csv.Error as error:
+        raise InputError(f"{path} is not a text table: {error}. Save it as TSV or CSV.") from None
+    if not numbered:
+        raise InputError(f"{path} is empty. Save the table again, or leave the file out.")
+    width = Counter(len(cells) for _, cells in numbered[::-1]).most_common(1)[0][0]
+    used = max((_filled(cells) for _, cells in numbered[:200] if len(cells) == width), default=width)
+    start = next((i for i, (_, cells) in enumerate(numbered) if _starts_table(cells, width, used)), 0)
+    numbered = numbered[start:]
+    for line, cells in numbered:
+        if len(cells) < _extent(numbered[0][1]) or any(cells[width:]):
+            raise InputError(
+                f"{path}, line {line} has {len(cells)} cells, but the table has {width} columns. "
+                "Complete or remove that line, and quote any cell that contains the separator."
+            )
+    rows = [(cells + [""] * width)[:width] for _, cells in numbered]
+    has_header = _is_header(rows)
+    header = [name.lstrip("#").strip() for name in rows[0]] if has_header else [str(n + 1) for n in range(width)]
+    # A column without a name is a spreadsheet's padding or a saved row index.
+    kept = [i for i, name in enumerate(header) if name and (has_header or any(row[i] for row in rows))]
+    if repeated := [name for name, count in Counter(header[i] for i in kept).items() if count > 1]:
+        raise InputError(f"{path} has more than one column named {listing(repeated)}. Give each its own name.")
+    body = rows[has_header:] if len(kept) == width else [[row[i] for i in kept] for row in rows[has_header:]]
+    if not body:
+        raise InputError(f"{path} has a header but no rows. Save the table again, or leave the file out.")
+    return Table(path, [header[i] for i in kept], body, [line for line, _ in numbered[has_header:]], has_header)
+
+
+def _read_lines(path: Path) -> list[str]:
+    if not path.is_file():
+        raise InputError(f"{path} does not exist. Check the path.")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than the {MAX_BYTES >> 20} MB that a table may be. Split it by recording.")
+    try:
+        return path.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as TSV or CSV with the encoding UTF-8.") from None
+
+
+def _split(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+    if separator == " ":
+        return list(enumerate(map(str.split, lines), start=1))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+
+
+def _separator(lines: list[str]) -> str:
+    """The first separator that splits most lines. Commas come late, because they may be decimal."""
+    sample = [line for line in lines[:200] if line.strip()]
+    for separator in _SEPARATORS[:-1]:
+        if 2 * sum(separator in line for line in sample) > len(sample):
+            spaced_decimals = (
+                separator == "," and all(map(_is_number, sample[-1].split())) and " " in sample[-1].strip()
+            )
+            return " " if spaced_decimals and ", " not in sample[-1] else separator
+    return " " if sample and len(sample[-1].split()) == len(sample[len(sample) // 2].split()) > 1 else "\t"
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _extent(cells: list[str]) -> int:
+    return max(position for position, cell in enumerate(cells, start=1) if cell)
+
+
+def _starts_table(cells: list[str], width: int, used: int) -> bool:
+    return _extent(cells) <= width and _filled(cells) >= max(used - 1, min(used, 2))
+
+
+def _is_header(rows: list[list[str]]) -> bool:
+    first = [cell for cell in rows[0] if cell.lower() not in MISSING_CELLS]
+    if not all(map(_is_number, first)):
+        return True
+    # Region labels or positions: distinct whole numbers above fractional values.
+    whole = all(cell.isdigit() for cell in first) and len(set(first)) == len(first) > 1
+    return whole and len(rows) > 1 and not any(cell.lstrip("-").isdigit() for cell in rows[1][1:])
+
+
+def _plain(cell: str) -> str:
+    return cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+
+
+def _is_number(cell: str) -> bool:
+    try:
+        float(_plain(cell))
+    except ValueError:
+        return False
+    return True
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().lower())

@@ -1,0 +1,92 @@
+"""The stored study as the group steps see it: which variables are analysed, and across which environments."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, NotApplicable, unknown_name
+from ..results import Result
+from ..stats.rows import Rows, describe_rows
+from ..study import COMPONENTS_FILE, STUDY_FILE, Study, stored_study
+
+FOLD_POWER_FILE = Path("group/coroica_folds.npz")
+# With more held-out units than this, several share one refit of the unmixing or of the network.
+MAX_FOLDS = 10
+
+
+@dataclass(frozen=True)
+class Design:
+    """`fold_power` holds the components' bandpower under each fold's own unmixing, if components are analysed."""
+
+    study: Study
+    facts: dict[str, Any]
+    fold_power: np.ndarray | None = None
+
+    @cached_property
+    def variables(self) -> pd.DataFrame:
+        variables = self.study.variables
+        return variables if self.fold_power is None else variables[variables["kind"] != "channel"]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        table = self.study.data[self.variables.index].astype(float)
+        if self.facts["log_target"]:
+            table[self.facts["target"]] = np.log(table[self.facts["target"]])
+        return table
+
+    @cached_property
+    def groups(self) -> pd.Series:
+        return self.study.groups(self.facts["environment"])
+
+    @cached_property
+    def subjects(self) -> pd.Series | None:
+        subjects = self.study.groups("subject")
+        return subjects if subjects.nunique() > 1 else None
+
+    @cached_property
+    def rows(self) -> Rows:
+        return describe_rows(self.study.data, None, self.groups, self.subjects)
+
+    def table_without(self, unit: Hashable) -> pd.DataFrame:
+        """The variables as they are when the named unit took no part in defining them."""
+        if self.fold_power is None:
+            return self.table
+        table = self.table.copy()
+        fold = self.rows.held_out_units()[1].get_loc(unit) % MAX_FOLDS
+        table[self.variables.index[self.variables["kind"] == "component"]] = self.fold_power[fold]
+        return table
+
+    def targets(self) -> list[str]:
+        if target := self.facts["target"]:
+            return [target]
+        return [name for name in self.variables.index if name not in self.facts["exogenous"]]
+
+    def candidates(self, target: str) -> list[str]:
+        """Other bands of the target's own source share its noise and its spectral leakage, so they are not offered."""
+        sources = self.variables["source"]
+        candidates = sources.index[sources != sources[target]].tolist()
+        if not candidates:
+            raise NotApplicable(f"There is no other variable that could be a cause of {target}.")
+        return candidates
+
+
+def load_design(out_dir: Path, *, components: bool = True) -> Design:
+    stored = Result.load(out_dir / STUDY_FILE)
+    design = Design(stored_study(stored), stored.summary)
+    if not components:
+        return design
+    unmixed = Result.load(out_dir / COMPONENTS_FILE)
+    if unmixed.summary.get("analysed"):
+        with np.load(out_dir / FOLD_POWER_FILE) as folds:
+            design = replace(design, study=stored_study(stored, unmixed), fold_power=folds["power"])
+    target = design.facts["target"]
+    if target and target not in design.variables.index:
+        raise InputError(unknown_name("target", target, design.variables.index))
+    return design

@@ -1,0 +1,179 @@
+"""What a run will do, from file names alone: its recordings, and each rule's own settings."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from .. import __version__
+from ..config import Config
+from ..errors import InputError, unknown_name
+from ..io.bids import entities
+from ..io.find import find_recordings
+from ..io.recording import Recording, beside, subject_folder
+from ..io.tables import read_table
+
+MANIFEST = "logs/manifest.json"
+DESCRIPTION = "dataset_description.json"
+# Formats that keep their signal or markers in files beside the one that is named.
+_SIBLINGS = {".vhdr": (".eeg", ".vmrk", ".dat"), ".set": (".fdt",)}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`trials` says that the target is a column of the events, so that each row is a trial."""
+
+    config: Config
+    recordings: list[Recording]
+    trials: bool = False
+
+    @cached_property
+    def by_name(self) -> dict[str, Recording]:
+        return {recording.name: recording for recording in self.recordings}
+
+    @property
+    def subjects(self) -> list[str]:
+        return list(dict.fromkeys(recording.subject for recording in self.recordings))
+
+    def manifest(self) -> dict[str, Any]:
+        return {"trials": self.trials, "recordings": [asdict(recording) for recording in self.recordings]}
+
+    def extracted(self) -> list[str]:
+        if not self.recordings:
+            raise InputError("The config names no data. Run snakemake --configfile FILE, or --config data=PATH.")
+        return [extracted_path(recording) for recording in self.recordings]
+
+    def subject_reports(self) -> list[str]:
+        return [f"{subject_folder(subject)}.html" for subject in self.subjects]
+
+    def settings(self, *keys: str) -> dict[str, Any]:
+        """A rule's parameters: only the settings that it uses, so that nothing else makes it run again."""
+        return {"version": __version__, **self.config.model_dump(mode="json", include=set(keys))}
+
+    def extraction(self, name: str) -> dict[str, Any]:
+        """The parameters of one recording's extraction.
+
+        Sources are no Snakemake inputs, which may not contain braces and which miss a file that is replaced by an
+        older one. Their sizes and times are parameters instead.
+        """
+        recording = self.by_name[name]
+        settings = self.settings("eeg" if recording.kind == "eeg" else "fmri")
+        path = Path(recording.path)
+        files = [path, *(path.with_suffix(suffix) for suffix in _SIBLINGS.get(path.suffix, ()))]
+        files += map(Path, recording.companions.values())
+        if recording.kind == "bold":
+            settings["fmri"]["lut"] = lut_path(self.config)
+            files += [Path(settings["fmri"][key]) for key in ("atlas", "lut") if settings["fmri"][key]]
+        stamps = [[file.stat().st_size, file.stat().st_mtime_ns] for file in files if file.is_file()]
+        unlabelled = asdict(recording) | {"labels": {}}
+        return settings | {
+            "recording": unlabelled,
+            "target": self.config.target if self.trials else None,
+            "stamps": stamps,
+        }
+
+
+def make_plan(config: Config) -> Plan:
+    """Find the recordings, and refuse what can be seen to be wrong without opening one."""
+    if config.data is None:
+        return Plan(config, [])
+    atlas = config.fmri.atlas
+    named = entities(Path(atlas)) if atlas else {}
+    space = config.fmri.space or named.get("space") or named.get("tpl")
+    recordings = _included(find_recordings(config.data, prefer_bold=atlas is not None, space=space), config.include)
+    trials = recordings[0].kind == "eeg" and _is_trial_target(config, recordings)
+    return Plan(config, recordings, trials)
+
+
+def runnable_plan(config: Config) -> Plan:
+    """A plan that has all it needs to start, and whose output overwrites nobody's files."""
+    plan = make_plan(config)
+    if plan.recordings:
+        require_atlas(plan)
+        _require_own_folder(Path(config.output))
+    return plan
+
+
+def load_plan(config: Config) -> Plan:
+    """The plan of a run that has started, for its jobs on other machines."""
+    return Plan(config, *load_manifest(Path(config.output)))
+
+
+def load_manifest(out_dir: Path) -> tuple[list[Recording], bool]:
+    manifest = json.loads((out_dir / MANIFEST).read_text(encoding="utf-8"))
+    return [Recording(**recording) for recording in manifest["recordings"]], manifest["trials"]
+
+
+def extracted_path(recording: Recording) -> str:
+    return f"{subject_folder(recording.subject)}/{recording.name}.json"
+
+
+def lut_path(config: Config) -> str | None:
+    if config.fmri.lut or not config.fmri.atlas:
+        return config.fmri.lut
+    table = beside(Path(config.fmri.atlas), ".tsv")
+    return str(table) if table.is_file() else None
+
+
+def require_atlas(plan: Plan) -> None:
+    fmri = plan.config.fmri
+    if plan.recordings[0].kind != "bold":
+        return
+    if fmri.atlas is None:
+        raise InputError("BOLD images need an atlas: give an image of region labels with --atlas, or as `fmri.atlas`.")
+    for path in (fmri.atlas, fmri.lut):
+        if path and not Path(path).is_file():
+            raise InputError(f"{path} does not exist. Check the path of the atlas and of its table of names.")
+
+
+def event_columns(recordings: list[Recording]) -> list[str]:
+    """The columns of the first readable events files."""
+    columns: dict[str, None] = {}
+    for path in [path for recording in recordings if (path := recording.companion("events"))][:20]:
+        try:
+            columns |= dict.fromkeys(read_table(path).header)
+        except InputError:
+            continue  # extraction reports it, with its recording
+    return [column for column in columns if column.lower() not in ("onset", "duration", "sample")]
+
+
+def _is_trial_target(config: Config, recordings: list[Recording]) -> bool:
+    target, bands = config.target, config.eeg.bands
+    columns = event_columns(recordings) if target else []
+    if target and target.lower() in map(str.lower, columns):
+        return True
+    if target and not any(re.fullmatch(f".+_{re.escape(band)}", target) for band in bands):
+        stem = target.rpartition("_")[0] if "_" in target and not columns else "<channel>"
+        raise InputError(unknown_name("target", target, [*columns, *(f"{stem}_{band}" for band in bands)]))
+    if config.eeg.covariates:
+        raise InputError("`eeg.covariates` are columns of the events, so they need a target from the events too.")
+    return False
+
+
+def _included(recordings: list[Recording], include: dict[str, list[str]]) -> list[Recording]:
+    for label, wanted in include.items():
+        present = {recording.labels[label]: None for recording in recordings if label in recording.labels}
+        if not present:
+            raise InputError(unknown_name("label in `include`", label, {key for r in recordings for key in r.labels}))
+        values = [value if value in present else value.removeprefix("sub-") for value in wanted or present]
+        for value in set(values) - set(present):
+            raise InputError(unknown_name(label, value, present))
+        recordings = [recording for recording in recordings if recording.labels.get(label) in values]
+    return recordings
+
+
+def _require_own_folder(output: Path) -> None:
+    if output.exists() and not output.is_dir():
+        raise InputError(f"{output} is a file. Give a folder for the results.")
+    if (output / MANIFEST).is_file() or (output / "logs/manifest.log").is_file():
+        return
+    for pattern in (DESCRIPTION, "report.html", "sub-*", "group"):
+        for taken in output.glob(pattern):
+            raise InputError(
+                f"{output} already holds {taken.name}, which causalneuro did not write and would overwrite. "
+                "Give a new folder for the results."
+            )

@@ -1,0 +1,1 @@
+"""HTML reports, built from saved results only."""

@@ -1,0 +1,124 @@
+"""Structural causal models, with interventions and environments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, listing, unknown_name
+from ..graph import Graph
+
+Noise = Callable[[np.random.Generator, int], np.ndarray]
+Seed = int | np.random.Generator | None
+
+
+def autoregressive_noise(rho: float = 0.0, *, dof: float | None = None) -> Noise:
+    """Stationary AR(1) noise of unit variance, driven by Gaussian or, with `dof`, Student-t innovations."""
+
+    def draw(rng: np.random.Generator, n: int) -> np.ndarray:
+        from scipy.signal import lfilter
+
+        burn_in = 200
+        shocks = (
+            rng.normal(size=n + burn_in) if dof is None else rng.standard_t(dof, n + burn_in) * np.sqrt(1 - 2 / dof)
+        )
+        return lfilter([np.sqrt(1 - rho**2)], [1, -rho], shocks)[burn_in:]
+
+    return draw
+
+
+@dataclass(frozen=True)
+class Mechanism:
+    """variable := sum of weight * term(parent) + shift + scale * noise."""
+
+    parents: Mapping[str, float | Callable[[np.ndarray], np.ndarray]] = field(default_factory=dict)
+    shift: float = 0.0
+    scale: float = 1.0
+
+
+class SCM:
+    """An acyclic model with additive noise.
+
+    Each variable maps to its parents, and each parent to a weight or, for a nonlinear term, a function:
+
+        SCM({"x": {}, "m": {"x": 2.0}, "y": {"m": np.tanh}})
+    """
+
+    def __init__(self, equations: Mapping[str, Mechanism | Mapping[str, float | Callable]]) -> None:
+        self.mechanisms = {
+            name: equation if isinstance(equation, Mechanism) else Mechanism(equation)
+            for name, equation in equations.items()
+        }
+        self.names = list(self.mechanisms)
+        for mechanism in self.mechanisms.values():
+            self._require(mechanism.parents)
+        try:
+            self._order = list(TopologicalSorter({n: m.parents for n, m in self.mechanisms.items()}).static_order())
+        except CycleError as error:
+            raise InputError(f"The equations form a cycle: {listing(error.args[1])}. Use `var_series`.") from None
+
+    @property
+    def graph(self) -> Graph:
+        edges = [[cause in self.mechanisms[effect].parents for effect in self.names] for cause in self.names]
+        return Graph(edges, names=self.names)
+
+    def do(self, values: Mapping[str, float] | None = None, /, **named: float) -> SCM:
+        """The model in which these variables are held at fixed values."""
+        fixed = {**(values or {}), **named}
+        self._require(fixed)
+        return SCM(self.mechanisms | {name: Mechanism(shift=value, scale=0.0) for name, value in fixed.items()})
+
+    def shifted(self, *, mean: Mapping[str, float] | None = None, scale: Mapping[str, float] | None = None) -> SCM:
+        """Another environment: `mean` is added to these variables' noise, and `scale` multiplies it."""
+        mean, scale = mean or {}, scale or {}
+        self._require({**mean, **scale})
+        return SCM(
+            {
+                name: replace(old, shift=old.shift + mean.get(name, 0.0), scale=old.scale * scale.get(name, 1.0))
+                for name, old in self.mechanisms.items()
+            }
+        )
+
+    def sample(self, n: int, *, noise: Noise | Mapping[str, Noise] | None = None, seed: Seed = None) -> pd.DataFrame:
+        """`n` rows. The noise is white and standard normal, unless `noise` draws it, for all variables or by name."""
+        rng = np.random.default_rng(seed)
+        draws = dict.fromkeys(self.names, noise) if callable(noise) else noise or {}
+        self._require(draws)
+        values: dict[str, np.ndarray] = {}
+        for name in self._order:
+            mechanism = self.mechanisms[name]
+            draw = draws.get(name, np.random.Generator.standard_normal)
+            values[name] = mechanism.shift + mechanism.scale * draw(rng, n)
+            for parent, term in mechanism.parents.items():
+                values[name] += term(values[parent]) if callable(term) else term * values[parent]
+        return pd.DataFrame(values, columns=self.names)
+
+    def moments(self) -> tuple[pd.Series, pd.DataFrame]:
+        """The exact mean and covariance of a linear model."""
+        mechanisms = self.mechanisms.values()
+        if any(callable(term) for mechanism in mechanisms for term in mechanism.parents.values()):
+            raise InputError("Only a linear model has exact moments. Draw a sample instead.")
+        weights = np.array([[mechanism.parents.get(cause, 0.0) for cause in self.names] for mechanism in mechanisms])
+        total = np.linalg.inv(np.eye(len(weights)) - weights)
+        loadings = total * [mechanism.scale for mechanism in mechanisms]
+        mean = pd.Series(total @ [mechanism.shift for mechanism in mechanisms], index=self.names)
+        return mean, pd.DataFrame(loadings @ loadings.T, index=self.names, columns=self.names)
+
+    def _require(self, names: Mapping[str, object]) -> None:
+        for name in names:
+            if name not in self.mechanisms:
+                raise InputError(unknown_name("variable", name, self.mechanisms))
+
+
+def sample_environments(
+    models: Mapping[Hashable, SCM], n: int, *, noise: Noise | None = None, seed: Seed = None
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """`n` rows from each model, indexed by recording and sample, and each row's environment."""
+    rng = np.random.default_rng(seed)
+    tables = {label: model.sample(n, noise=noise, seed=rng) for label, model in models.items()}
+    data = pd.concat(tables, names=["recording", "sample"])
+    return data, data.index.get_level_values("recording").to_numpy()

@@ -1,0 +1,1 @@
+"""Statistics that every method shares: row structure, serial dependence, invariance tests, multiplicity."""

@@ -1,0 +1,48 @@
+"""Means and cross-products by group."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+
+def group_sums(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    rows = len(codes)
+    return csr_array((np.ones(rows), codes, np.arange(rows + 1)), shape=(rows, codes.max() + 1)).T @ values
+
+
+def group_means(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    return (group_sums(values, codes).T / np.maximum(np.bincount(codes), 1)).T
+
+
+def centre(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    return values - group_means(values, codes)[codes]
+
+
+def standardise(values: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Columns centred within each group and scaled to unit variance overall, and the scale of each."""
+    centred = centre(values, codes)
+    scale = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
+    return centred / np.where(scale > 0, scale, 1), scale
+
+
+def split_sorted(values: np.ndarray, codes: np.ndarray) -> list[np.ndarray]:
+    """Views of each group's rows, for codes that are sorted."""
+    return np.split(values, np.cumsum(np.bincount(codes))[:-1])
+
+
+def group_grams(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Z'Z of each group, for codes that are sorted."""
+    return np.stack([part.T @ part for part in split_sorted(values, codes)])
+
+
+def correlation(covariance: np.ndarray) -> np.ndarray:
+    scale = np.sqrt(np.diagonal(covariance, axis1=-2, axis2=-1))
+    return covariance / scale[..., :, None] / scale[..., None, :]
+
+
+def least_squares(gram: np.ndarray, columns: list[int] | None = None) -> np.ndarray:
+    """Weights w for which Zw is the residual of Z's last column on `columns` (all others by default), given Z'Z."""
+    columns = list(range(len(gram) - 1)) if columns is None else columns
+    weights = np.zeros(len(gram))
+    weights[-1] = 1
+    weights[columns] = -np.linalg.solve(gram[np.ix_(columns, columns)], gram[columns, -1])
+    return weights

@@ -1,0 +1,150 @@
+"""Which environment, subject and recording each row belongs to, and which rows are neighbours in time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, NotApplicable
+
+_RECORDING_LEVELS = ("subject", "session", "recording")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Integer codes per row. Codes follow the sorted labels, so the order of the input does not matter.
+
+    `baseline` says which rows share an intercept: it is the subject if subjects were given, and else constant.
+    """
+
+    environment: np.ndarray
+    baseline: np.ndarray
+    recording: np.ndarray
+    sample: np.ndarray
+    environment_labels: pd.Index
+    baseline_labels: pd.Index
+
+    def __len__(self) -> int:
+        return len(self.environment)
+
+    @property
+    def n_environments(self) -> int:
+        return len(self.environment_labels)
+
+    @cached_property
+    def cell(self) -> np.ndarray:
+        """Each combination of environment and baseline that occurs."""
+        return combine(self.environment, self.baseline)
+
+    @cached_property
+    def cell_order(self) -> np.ndarray:
+        """The permutation that sorts rows by cell, and by time within each."""
+        return np.lexsort((self.sample, self.recording, self.cell))
+
+    def take(self, index: np.ndarray) -> Rows:
+        present, environment = np.unique(self.environment[index], return_inverse=True)
+        owners, baseline = np.unique(self.baseline[index], return_inverse=True)
+        recording = combine(self.recording[index])
+        labels = self.environment_labels[present], self.baseline_labels[owners]
+        return Rows(environment, baseline, recording, self.sample[index], *labels)
+
+    def held_out_units(self) -> tuple[np.ndarray, pd.Index]:
+        """Codes and labels of what validation leaves out: environments, unless that would split a subject."""
+        n_subjects = len(self.baseline_labels)
+        splits_subjects = self.cell.max() + 1 > n_subjects
+        if n_subjects > 1 and (splits_subjects or self.n_environments == 1):
+            return self.baseline, self.baseline_labels
+        return self.environment, self.environment_labels
+
+    def predecessors(self, lag: int = 1) -> np.ndarray:
+        """For each row, the row `lag` samples earlier in the same recording, or -1 where there is none."""
+        time = self.sample - self.sample.min()
+        keys = self.recording * (int(time.max()) + lag + 1) + time
+        order = np.argsort(keys, kind="stable")
+        found = order[np.minimum(np.searchsorted(keys, keys - lag, sorter=order), len(keys) - 1)]
+        return np.where(keys[found] == keys - lag, found, -1)
+
+    def split_in_time(self, n_blocks: int) -> Rows:
+        """Make each of `n_blocks` consecutive stretches of every environment an environment of its own."""
+        order = np.lexsort((self.sample, self.recording, self.environment))
+        block = np.empty(len(self), dtype=int)
+        block[order] = position_in_group(self.environment[order]) * n_blocks
+        block //= np.bincount(self.environment)[self.environment]
+        present, environment = np.unique(self.environment * n_blocks + block, return_inverse=True)
+        prefixes = [f"{label}/" for label in self.environment_labels] if self.n_environments > 1 else [""]
+        labels = pd.Index([f"{prefixes[code // n_blocks]}block {code % n_blocks + 1}" for code in present])
+        return replace(self, environment=environment, environment_labels=labels)
+
+    def require_environments(self, method: str, *, at_least: int = 2, rows_each: int = 1) -> None:
+        if self.n_environments < at_least:
+            raise NotApplicable(
+                f"{method} needs at least {at_least} environments, but there is only {self.n_environments}. "
+                "Group the rows by subject, session, run or condition."
+            )
+        sizes = np.bincount(self.environment)
+        if sizes.min() < rows_each:
+            raise NotApplicable(
+                f"{method} needs at least {rows_each} rows in each environment, but "
+                f"'{self.environment_labels[sizes.argmin()]}' has {sizes.min()}. Merge it with another or leave it out."
+            )
+
+
+def describe_rows(X: Any, y: Any = None, groups: Any = None, subjects: Any = None) -> Rows:
+    """Read the row structure from the labels and, where X or y has one, from the index of a `Study`.
+
+    Without such an index, the rows of one group and subject are one unbroken stretch of time.
+    """
+    environment, environment_labels = encode(groups, len(X), "groups")
+    baseline, baseline_labels = encode(subjects, len(X), "subjects")
+    index = study_index(X, y)
+    levels = [] if index is None else [level for level in _RECORDING_LEVELS if level in index.names]
+    if index is not None and levels:
+        recording = combine(*(pd.factorize(index.get_level_values(name), sort=True)[0] + 1 for name in levels))
+    else:
+        recording = combine(environment, baseline)
+    sample = position_in_group(recording) if index is None else index.get_level_values("sample").to_numpy(dtype=int)
+    return Rows(environment, baseline, recording, sample, environment_labels, baseline_labels)
+
+
+def study_index(*tables: Any) -> pd.Index | None:
+    """The first index that says where rows lie in time. A Pipeline strips it from X, but not from y."""
+    indexes = (table.index for table in tables if isinstance(table, pd.DataFrame | pd.Series))
+    return next((index for index in indexes if "sample" in index.names), None)
+
+
+def require_groups(groups: Any, method: str) -> None:
+    if groups is None:
+        raise InputError(
+            f"{method} needs environments: call fit(..., groups=labels) with one label per row. "
+            "Note that cross_validate(groups=...) passes them to the splitter only, unless metadata routing is on."
+        )
+
+
+def encode(labels: Any, n_rows: int, name: str) -> tuple[np.ndarray, pd.Index]:
+    """Codes and sorted categories. Labels are categories, never numbers."""
+    if labels is None:
+        return np.zeros(n_rows, dtype=int), pd.Index(["all"])
+    labels = labels if isinstance(labels, pd.Series | pd.Index) else np.asarray(labels)
+    if labels.shape != (n_rows,):
+        raise InputError(f"`{name}` has shape {labels.shape}, but there are {n_rows} rows. Give one label per row.")
+    codes, categories = pd.factorize(labels, sort=True)
+    if (codes < 0).any():
+        raise InputError(f"`{name}` has no label for row {np.argmax(codes < 0)}. Label the row or leave it out.")
+    return codes, pd.Index(categories)
+
+
+def combine(*codes: np.ndarray) -> np.ndarray:
+    """Consecutive codes for the combinations that occur, in lexical order."""
+    key = np.ravel_multi_index(codes, [int(code.max()) + 1 for code in codes])
+    return pd.factorize(key, sort=True)[0]
+
+
+def position_in_group(codes: np.ndarray) -> np.ndarray:
+    sizes = np.bincount(codes)
+    position = np.empty(len(codes), dtype=int)
+    position[np.argsort(codes, kind="stable")] = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return position

@@ -1,0 +1,1 @@
+"""Networks from recordings that are slower than the system they measure."""

@@ -1,0 +1,47 @@
+"""Which way of defining the variables gives a model that holds up? (Weichwald and Peters 2021, section 4.2)"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from sklearn.linear_model import LinearRegression
+
+from ..errors import InputError
+from ..stats.breaks import PVALUES
+from .held_out import leave_one_environment_out
+
+
+def compare_definitions(
+    definitions: Mapping[str, Any],
+    y: Any,
+    groups: Any = None,
+    *,
+    subjects: Any = None,
+    estimator: Any = None,
+    alpha: float = 0.05,
+) -> pd.DataFrame:
+    """Validate one target on several tables of variables, such as two atlases, or merged and split regions.
+
+    Each table has the rows of `y`. `estimator` is least squares by default. To compare variables that are fitted,
+    such as components, give a pair (table, Pipeline), so that they are refitted in each fold.
+
+    Returns one row per definition: the invariant ones first, then by held-out prediction.
+    """
+    if not definitions:
+        raise InputError("`definitions` is empty. Map a name to each table of variables.")
+    rows = {}
+    for name, definition in definitions.items():
+        X, model = definition if isinstance(definition, tuple) else (definition, estimator)
+        model = LinearRegression() if model is None else model
+        result = leave_one_environment_out(model, X, y, groups, subjects=subjects, alpha=alpha)
+        rows[name] = {
+            "variables": X.shape[1],
+            "invariant": bool(result.units["invariant"].all()),
+            "p_invariance": result.units[PVALUES].min(axis=None),
+            "units_broken": int((~result.units["invariant"]).sum()),
+            "r2": result.r2,
+            "worst_r2": result.units["r2"].min(),
+            "verdict": result.verdict,
+        }
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("definition")
+    return table.sort_values(["invariant", "r2"], ascending=False)

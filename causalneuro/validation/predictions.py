@@ -1,0 +1,118 @@
+"""One fold's predictions in a common form: regression, binary and multi-class targets are all columns of numbers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+from sklearn.base import is_classifier
+
+from ..stats.checks import as_matrix, as_target, is_binary
+from ..stats.logistic import fit_logistic, log_odds
+from ..stats.moments import centre, group_means, standardise
+from ..stats.rows import Rows
+from .folds import fit_on, take_rows
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A model fitted without one unit, and what it and the baselines predict for every row.
+
+    `linear_in` lists the columns of `X` that the model uses if it is linear in them (or in the log-odds), else None.
+    """
+
+    model: Any
+    X: np.ndarray
+    observed: np.ndarray
+    predicted: np.ndarray
+    baselines: dict[str, np.ndarray]
+    categorical: bool
+    linear_in: tuple[int, ...] | None
+    accuracy: float
+
+
+def fit_fold(estimator: Any, X: Any, y: Any, labels: dict[str, Any], rows: Rows, held_out: np.ndarray) -> Fold:
+    train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
+    classifier = is_classifier(estimator)
+    values = as_matrix(X)[0]
+    classes = np.unique(y)
+    if classifier:
+        observed = (np.ravel(y)[:, None] == classes[int(len(classes) == 2) :]).astype(float)
+    else:
+        observed = as_target(y, X)[:, None]
+    categorical = classifier or is_binary(observed)
+    if categorical and not classifier:
+        observed = (observed == observed.max()).astype(float)
+        y = _like(y, observed)
+
+    # A subject's own mean involves nobody else, so removing it leaks nothing into training.
+    own_baselines = len(rows.baseline_labels) > 1
+    offset = group_means(observed, rows.baseline)[rows.baseline] if own_baselines else observed[train].mean(axis=0)
+    if own_baselines:
+        values = centre(values, rows.baseline)
+        X, y = _like(X, values), y if categorical else _like(y, observed - offset)
+
+    model = fit_on(estimator, train, X, y, labels)
+    predicted = _probabilities(model, X, y, train, classes) if classifier else np.reshape(model.predict(X), (-1, 1))
+    linear_in = _linear_columns(values, predicted, categorical)
+    accuracy = np.mean(model.predict(take_rows(X, test)) == np.ravel(y)[test]) if classifier else np.nan
+    if own_baselines and categorical:
+        pairs = zip(observed.T, log_odds(predicted.T), strict=True)
+        predicted = expit(np.transpose([fit_logistic(values[:, :0], y, rows.baseline, odds)[1] for y, odds in pairs]))
+    elif own_baselines:
+        predicted = centre(predicted, rows.baseline) + offset
+
+    previous = rows.predecessors()
+    past = np.where(previous[:, None] >= 0, (observed - offset)[previous], 0)
+    baselines = {
+        "mean": np.broadcast_to(offset, observed.shape),
+        "least_squares": offset + _regress(values, observed - offset, train),
+        "own_past": offset + _regress(past, observed - offset, train) if past.any() else observed * np.nan,
+    }
+    return Fold(model, values, observed, predicted, baselines, categorical, linear_in, float(accuracy))
+
+
+def _like(original: Any, values: np.ndarray) -> Any:
+    if isinstance(original, pd.DataFrame):
+        return pd.DataFrame(values, index=original.index, columns=original.columns)
+    if isinstance(original, pd.Series):
+        return pd.Series(values[:, 0], index=original.index, name=original.name)
+    return values.reshape(np.shape(original))
+
+
+def _regress(predictors: np.ndarray, response: np.ndarray, train: np.ndarray) -> np.ndarray:
+    centred = predictors - predictors[train].mean(axis=0)
+    centred /= np.maximum(centred[train].std(axis=0), 1e-300)
+    return centred @ np.linalg.lstsq(centred[train].T @ centred[train], centred[train].T @ response[train])[0]
+
+
+def _probabilities(model: Any, X: Any, y: Any, train: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    if not hasattr(model, "predict_proba"):
+        from sklearn.linear_model import LogisticRegression
+
+        X = model.decision_function(X).reshape(len(X), -1)
+        model = LogisticRegression().fit(X[train], take_rows(y, train))
+    probabilities = np.zeros((len(X), len(classes)))
+    probabilities[:, np.searchsorted(classes, model.classes_)] = model.predict_proba(X)
+    return probabilities[:, int(len(classes) == 2) :]
+
+
+def _linear_columns(values: np.ndarray, predicted: np.ndarray, categorical: bool) -> tuple[int, ...] | None:
+    # Asking the predictions, not the estimator, also works for a Pipeline.
+    if predicted.shape[1] > 1 or values.shape[1] > len(values) // 10:
+        return None
+    moderate = ((predicted > 1e-6) & (predicted < 1 - 1e-6))[:, 0]
+    candidates = [(values, predicted)]
+    if categorical and moderate.sum() > 2 * values.shape[1]:
+        candidates.append((values[moderate], logit(predicted[moderate])))
+    for predictors, output in candidates:
+        if np.ptp(output) <= 1e-12 * np.abs(output).max():
+            return ()
+        Z = standardise(np.column_stack([predictors, output]), np.zeros(len(output), dtype=int))[0]
+        slopes = np.linalg.lstsq(Z[:, :-1].T @ Z[:, :-1], Z[:, :-1].T @ Z[:, -1])[0]
+        if np.std(Z[:, -1] - Z[:, :-1] @ slopes) < 1e-5:
+            return tuple(np.flatnonzero(np.abs(slopes) > 1e-6).tolist())
+    return None

@@ -1,0 +1,79 @@
+# Every setting of causalneuro, at its default. Relative paths start from the folder in which you run the command.
+
+# A BIDS or fMRIPrep folder, a sheet of recordings, or a pattern such as "eeg/S{subject}R{run}.edf".
+data: null
+# Where results go. `causalneuro run` takes this, and `data`, from its arguments.
+output: "results"
+# The heading of the reports.
+title: null
+# Use only recordings with these labels, such as {task: [rest], subject: ["01", "02"]}. Quote numbers.
+include: {}
+
+# The variable whose causes are sought: a region, a bandpower such as O1_alpha, or a column of events.tsv such as
+# response_time. With none, every variable is tried in turn.
+target: null
+# Analyse the logarithm of the target. "auto" does so for response times, in which people differ by a factor.
+log_target: "auto"
+# The labels that define an environment, such as [subject, session] or [site]. With none: the subject or, if there is
+# only one, the run.
+environment: []
+# Variables that nothing causes, such as a stimulus. One that is the same in every recording is recognised anyway.
+exogenous: []
+# The level of every test, after correction for multiplicity.
+alpha: 0.05
+
+eeg:
+  # In Hz. A band includes its lower edge and not its upper one.
+  bands: {theta: [4, 8], alpha: [8, 13], beta: [13, 30]}
+  # Seconds per row. Windows do not overlap.
+  window: 2.0
+  # If the target is a column of events.tsv: the seconds before each event over which power is taken.
+  trial_window: 1.0
+  # Numeric columns of events.tsv to offer as further causes, such as a condition. They must precede the target.
+  covariates: []
+  # Drop a window in which some channel has this many times its median power. null keeps every window.
+  artefact_ratio: 20.0
+
+fmri:
+  # An image of whole-number region labels, in the space of the BOLD images.
+  atlas: null
+  # Region names, in the columns `index` and `name`. By default, a .tsv file with the atlas's own name.
+  lut: null
+  # Which of fMRIPrep's spaces to use. By default the one in the atlas's file name, or else MNI152NLin2009cAsym.
+  space: null
+  # Seconds per volume. By default it comes from the sidecar or the header. For tables, it marks them as BOLD series.
+  tr: null
+  # Drifts slower than this, in Hz, are regressed out. null leaves them in.
+  high_pass: 0.008
+  # Volumes whose framewise displacement is above this, in mm, become gaps. null keeps them.
+  max_displacement: 0.5
+
+coroica:
+  # Analyse the bandpower of components, not of channels. A target that is a channel's bandpower turns this off.
+  enabled: true
+  # With more channels than this, they are first reduced to this many principal components.
+  max_rank: 64
+  # How many components become variables.
+  keep: 8
+  # Seconds of signal over which each variance is taken.
+  partition: 10.0
+
+icp:
+  # All subsets of this many candidates are tested. Any more are screened out first, which weakens the guarantee.
+  max_candidates: 12
+  # With no target, at most this many variables are tried as the target.
+  max_targets: 250
+
+anchor:
+  # Variables to use as anchors, besides the environments and the exogenous variables.
+  anchors: []
+
+network:
+  # "bold" for fMRI, "var" for other evenly sampled series, or "none". "auto" chooses by the kind of data.
+  method: "auto"
+  # For "var": the most causal steps that may pass between two measurements.
+  max_rate: 3
+
+validation:
+  # With no target, the models of at most this many variables are validated, those with identified causes first.
+  max_targets: 24
