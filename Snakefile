@@ -34,4 +34,4 @@ rule all:
 
 rule participants:
     input:
-        extracted,
+        lambda wildcards: PLAN.extracted(),

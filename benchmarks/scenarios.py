@@ -61,3 +61,23 @@ def regression_study(
     data = pd.concat(tables, names=["recording", "sample"])
     groups = data.index.get_level_values("recording").to_numpy()
     return data.drop(columns="y"), data["y"], groups, groups // per_subject if offsets else None
+
+
+def confounded_sources(seed, *, channels=8, groups=8, rows=5000, confounding=1.0):
+    """Signals, groups and the mixing: sources whose variances change, plus correlated noise of each group's own."""
+    rng = np.random.default_rng(seed)
+    mixing = rng.normal(size=(channels, channels))
+    parts = []
+    for _ in range(groups):
+        sources = rng.normal(size=(rows, channels)) * np.sqrt(rng.uniform(0.1, 3, (10, channels))).repeat(rows // 10, 0)
+        noise = rng.normal(size=(rows, channels)) @ rng.normal(size=(channels, channels)) / np.sqrt(channels)
+        parts.append((sources + confounding * noise) @ mixing.T)
+    return np.concatenate(parts), np.repeat(range(groups), rows), mixing
+
+
+def amari_error(unmixing, mixing):
+    """0 if the sources are recovered up to order and scale, and at most 1."""
+    product = np.abs(unmixing @ mixing)
+    product /= product.max(axis=1, keepdims=True)
+    excess = sum(np.sum(product.sum(axis) / product.max(axis) - 1) for axis in (0, 1))
+    return excess / (2 * len(product) * (len(product) - 1))

@@ -48,7 +48,9 @@ class _RunCommand(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         cut = args.index("--") if "--" in args else len(args)
-        ctx.meta["snakemake"], own, listing_labels = args[cut + 1 :], [], False
+        ctx.meta["snakemake"] = args[cut + 1 :]
+        own: list[str] = []
+        listing_labels = False
         for argument in args[:cut]:
             if argument.startswith("-") or argument in _LEVELS:
                 listing_labels = argument == "--participant-label"
@@ -163,9 +165,8 @@ def demo(
         for title, rows, output in comparisons:
             typer.secho(f"\n{title}", bold=True)
             for row in rows:
-                typer.echo(
-                    f"  {row.what}: {'as simulated' if row.agrees else 'DIFFERS'}\n    true:  {row.true}\n    found: {row.found}"
-                )
+                typer.echo(f"  {row.what}: {'as simulated' if row.agrees else 'DIFFERS'}")
+                typer.echo(f"    true:  {row.true}\n    found: {row.found}")
             typer.echo(f"  Report: {Path(output) / 'report.html'}")
 
 

@@ -46,7 +46,9 @@ class Section(BaseModel):
 
 
 class Eeg(Section):
-    bands: dict[str, Band] = Field({"theta": (4.0, 8.0), "alpha": (8.0, 13.0), "beta": (13.0, 30.0)}, min_length=1)
+    bands: dict[str, Band] = Field(
+        default={"theta": (4.0, 8.0), "alpha": (8.0, 13.0), "beta": (13.0, 30.0)}, min_length=1
+    )
     window: PositiveFloat = 2.0
     trial_window: PositiveFloat = 1.0
     covariates: Names = []
@@ -89,7 +91,7 @@ class Validation(Section):
 
 class Config(Section):
     data: AbsolutePath | None = None
-    output: AbsolutePath = Field("results", validate_default=True)
+    output: AbsolutePath = Field(default="results", validate_default=True)
     title: str | None = None
     include: dict[str, Names] = {}
     target: str | None = None
@@ -117,7 +119,7 @@ def check_config(settings: Mapping[str, Any], source: str = "The config") -> Con
 
 def read_config(path: Path | None, overrides: Mapping[str, Any]) -> Config:
     """The file's settings, if there is one, under `overrides`, whose keys may be dotted. None overrides nothing."""
-    settings = {}
+    settings: dict[str, Any] = {}
     if path is not None:
         try:
             settings = yaml.load(path.read_text(encoding="utf-8-sig"), _LabelLoader) or {}
@@ -138,7 +140,7 @@ class _LabelLoader(yaml.SafeLoader):
     """Leaves whole numbers as text for pydantic, because YAML would read the label 010 as the octal number 8."""
 
 
-_LabelLoader.add_constructor("tag:yaml.org,2002:int", yaml.SafeLoader.construct_yaml_str)
+_LabelLoader.add_constructor("tag:yaml.org,2002:int", lambda loader, node: node.value)
 
 
 def _explain(error: Any) -> str:

@@ -108,8 +108,7 @@ def _read_table(path: Path, text_columns: list[str]) -> pd.DataFrame:
         dtype={_protect(column): str for column in text_columns},
         na_values=[MISSING],
         keep_default_na=False,
-        float_precision="round_trip",
     ).rename(columns=_restore)
     for column in text_columns:
-        table[column] = table[column].map(_restore)
+        table[column] = table[column].map(_restore).astype(table[column].dtype)
     return table

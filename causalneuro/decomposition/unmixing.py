@@ -11,6 +11,7 @@ from .uwedge import Diagonalisation, uwedge
 
 # Relative variance below which a direction is rounding error, as the common mode is after average referencing.
 _RANK_TOLERANCE = 1e-7
+_SAME_UNITS = 10
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,13 @@ def _whiten(means: np.ndarray, max_rank: int | None) -> tuple[np.ndarray, np.nda
         raise NotApplicable(f"Channel {np.argmin(typical)} is flat in most groups. Leave it out.")
     loudness = np.mean(variances / typical, axis=1)
     covariance = np.tensordot(1 / loudness, means, axes=1) / np.sum(1 / loudness)
-    strengths, axes = np.linalg.eigh(correlation(covariance))
+    scale = np.sqrt(np.diag(covariance))
+    # Channels are scaled one by one only where they must be in different units.
+    scale = scale if scale.max() > _SAME_UNITS * scale.min() else np.full(len(scale), scale.max())
+    strengths, axes = np.linalg.eigh(covariance / np.outer(scale, scale))
     rank = int(np.sum(strengths > _RANK_TOLERANCE * strengths[-1]))
     kept = slice(-min(rank, max_rank or rank), None)
-    return (axes[:, kept] / np.sqrt(strengths[kept])).T / np.sqrt(np.diag(covariance)), covariance
+    return (axes[:, kept] / np.sqrt(strengths[kept])).T / scale, covariance
 
 
 def _differences(partitions: np.ndarray) -> np.ndarray:

@@ -55,7 +55,8 @@ def region_means(image: Any, atlas: Any, lut: Any = None, mask: Any = None) -> p
         inside = _on_grid(open_image(mask, 3), image)[voxels] > 0
         voxels, region = voxels[inside], region[inside]
 
-    sums, has_signal = [], np.zeros(len(voxels), dtype=bool)
+    sums: list[np.ndarray] = []
+    has_signal = np.zeros(len(voxels), dtype=bool)
     for volume in volumes(image):
         values = volume[voxels]
         if not sums:

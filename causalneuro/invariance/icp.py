@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, Literal, Self
 
@@ -93,10 +93,13 @@ class ICP(GroupedRegressor):
             raise InputError("With `lags`, prediction would need the target's past. Add lagged columns to X instead.")
         return self._predict(values[:, self._columns])
 
-    def by_environment(self) -> pd.DataFrame:
-        """For `best_set_`, which environments break invariance and in what: mean, variance or slope."""
+    def by_environment(self, predictors: Iterable[Hashable] | None = None) -> pd.DataFrame:
+        """Which environments break the invariance of a set (`best_set_` by default): in mean, variance or slope."""
         names = self._search.problem.names
-        return self._search.by_environment([names.index(name) for name in self.best_set_], self.alpha)
+        predictors = self.best_set_ if predictors is None else list(predictors)
+        for name in set(predictors) - set(names):
+            raise InputError(unknown_name("searched candidate", name, names))
+        return self._search.by_environment(sorted(map(names.index, predictors)), self.alpha)
 
     def confidence_intervals(self) -> pd.DataFrame:
         """Per variable, the range of its slope over the accepted sets' intervals; coverage is at least 1 - 2 alpha."""

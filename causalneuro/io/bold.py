@@ -12,7 +12,8 @@ from typing import Any
 import nibabel as nib
 import numpy as np
 import pandas as pd
-from isal import igzip, isal_zlib
+from isal import igzip
+from isal.igzip_lib import IsalError
 
 from ..errors import InputError
 from .tables import Table, read_table
@@ -58,7 +59,7 @@ def volumes(image: Any) -> Iterator[np.ndarray]:
                 if len(chunk := stream.read(size)) < size:
                     raise EOFError
                 yield np.frombuffer(chunk, dtype=proxy.dtype)
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+    except (EOFError, igzip.BadGzipFile, IsalError) as error:
         raise InputError(
             f"{path} is truncated or damaged: it lacks some of its {image.shape[3]} volumes. Copy it again."
         ) from error
@@ -130,7 +131,7 @@ def read_confounds(path: Path, n_volumes: int, *, max_displacement: float | None
     for column in table.header:
         if re.match(r"non_?steady_?state", column, re.IGNORECASE):
             keep &= table.numbers(column) == 0
-    if max_displacement and (column := table.find("framewise_displacement", "FramewiseDisplacement")):
-        keep &= ~(table.numbers(column) > max_displacement)
+    if max_displacement and (displacement := table.find("framewise_displacement", "FramewiseDisplacement")):
+        keep &= ~(table.numbers(displacement) > max_displacement)
     regressors = np.column_stack([position, np.diff(position, axis=0, prepend=position[:1]), *tissue])
     return Confounds(regressors, keep, "motion and its derivatives" + (", tissue signals" if tissue else ""))

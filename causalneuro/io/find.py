@@ -74,8 +74,9 @@ def _matching(pattern: Path) -> list[Recording]:
                 labels["file"] = starred
             found.append(_loose(path, labels, labels))
     if not found:
+        beside_it = listing(sorted(path.name for path in base.iterdir()), 6)
         raise InputError(
-            f"No file matches {pattern}. The folder {base} holds: {listing(sorted(p.name for p in base.iterdir()), 6)}. "
+            f"No file matches {pattern}. The folder {base} holds: {beside_it}. "
             "Give a BIDS folder, a sheet of recordings, or a quoted pattern such as 'data/{subject}_{run}.edf'."
         )
     return found

@@ -14,7 +14,7 @@ from ..errors import InputError, listing, unknown_name
 
 MAX_BYTES = 256 << 20
 MISSING_CELLS = frozenset({"", "n/a", "na", "nan", "null", "none", "#n/a"})
-_SEPARATORS = ("\t", ";", ",", "|", " ")
+_SEPARATORS = ("\t", ";", ",", "|")
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -121,12 +121,12 @@ def _split(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
 def _separator(lines: list[str]) -> str:
     """The first separator that splits most lines. Commas come late, because they may be decimal."""
     sample = [line for line in lines[:200] if line.strip()]
-    for separator in _SEPARATORS[:-1]:
-        if 2 * sum(separator in line for line in sample) > len(sample):
-            spaced_decimals = (
-                separator == "," and all(map(_is_number, sample[-1].split())) and " " in sample[-1].strip()
-            )
-            return " " if spaced_decimals and ", " not in sample[-1] else separator
+    last = sample[-1].split() if sample else []
+    spaced_numbers = len(last) > 1 and all(_is_number(cell) or cell.lower() in MISSING_CELLS for cell in last)
+    for separator in _SEPARATORS:
+        splits_most = 2 * sum(separator in line for line in sample) > len(sample)
+        if splits_most and not (separator == "," and spaced_numbers and ", " not in sample[-1]):
+            return separator
     return " " if sample and len(sample[-1].split()) == len(sample[len(sample) // 2].split()) > 1 else "\t"
 
 

@@ -60,6 +60,7 @@ def find_components(out_dir: Path, settings: dict[str, Any]) -> Result:
     components = {
         "component": names,
         "peak_channel": patterns.abs().idxmax().to_numpy(),
+        "note": np.where(_is_ocular(patterns), "probably eyes", ""),
         "leakage": whole.leakage[:kept],
         "held_out_similarity": np.median(similarity, axis=0) if similarity else np.nan,
     }
@@ -106,7 +107,7 @@ def _partition_covariances(
 def _strongest_first(groups: list[np.ndarray], options: CoroIca) -> Unmixing:
     """Order components by their share of the channels' variance in a typical stretch of a typical recording.
 
-    The most cleanly separated components are eyes and muscles. Those are brief or focal, and so come late in this order.
+    The most cleanly separated components are eyes and muscles. Most are brief or focal, and so come late.
     """
     found = unmix(groups, max_rank=options.max_rank)
     shares = []
@@ -116,6 +117,11 @@ def _strongest_first(groups: list[np.ndarray], options: CoroIca) -> Unmixing:
         shares.append(np.median(found.patterns**2 / channels[:, None], axis=0) * sources)
     order = np.argsort(-np.median(shares, axis=0), kind="stable")
     return replace(found, filters=found.filters[order], patterns=found.patterns[:, order], leakage=found.leakage[order])
+
+
+def _is_ocular(patterns: pd.DataFrame) -> np.ndarray:
+    """Patterns that peak above the eyes, in a cap that is dense enough for that to mean something."""
+    return patterns.abs().idxmax().str.fullmatch("Fp[12z]|AF[78]").to_numpy() & (len(patterns) >= 16)
 
 
 def _match(whole: Unmixing, refit: Unmixing, kept: int, *, own_choice: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,7 @@ from .extracted import drop_incomplete, extracted_result
 def extract_bold(recording: Recording, fmri: Fmri) -> Result:
     image = open_image(recording.path, 4)
     tr, mismatch = repetition_time(image, fmri.tr, recording.companion("sidecar"))
-    signals = region_means(image, fmri.atlas, fmri.lut, recording.companion("mask"))
+    signals = _flat_as_missing(region_means(image, fmri.atlas, fmri.lut, recording.companion("mask")))
     # The scanner's gain differs between runs. One factor for all regions removes it and leaves every slope as it is.
     is_raw = bool((signals.mean().dropna() > 5 * signals.std().dropna()).mean() > 0.5)
     if is_raw:
@@ -29,6 +29,7 @@ def extract_bold(recording: Recording, fmri: Fmri) -> Result:
 
 def extract_table(recording: Recording, fmri: Fmri) -> Result:
     signals, conditions, notes = read_series(Path(recording.path))
+    signals = _flat_as_missing(signals)
     if tr := fmri.tr or sidecar_tr(recording.companion("sidecar")):
         return _as_series(recording, signals, fmri, tr, unit="as in the table", notes=notes, conditions=conditions)
     variables = pd.DataFrame(
@@ -63,6 +64,10 @@ def read_series(path: Path) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     return signals, conditions.reindex(signals.index), notes
 
 
+def _flat_as_missing(signals: pd.DataFrame) -> pd.DataFrame:
+    return signals.loc[:, signals.max() > signals.min()].reindex(columns=signals.columns)
+
+
 def _as_series(
     recording: Recording,
     signals: pd.DataFrame,
@@ -73,7 +78,7 @@ def _as_series(
     notes: list[str],
     conditions: pd.DataFrame | None = None,
 ) -> Result:
-    complete, notes = drop_incomplete(signals.loc[:, signals.nunique() > 1].reindex(columns=signals.columns), notes)
+    complete, notes = drop_incomplete(signals, notes)
     keep, regressors, steps = signals.index.isin(complete.index), None, ["the mean"]
     if path := recording.companion("confounds"):
         confounds = read_confounds(path, len(signals), max_displacement=fmri.max_displacement)

@@ -60,8 +60,8 @@ def gather(out_dir: Path, settings: dict[str, Any]) -> Result:
     environment = settings["environment"] or _default_environment(study)
     for column in environment:
         if (unlabelled := study.groups(column) == MISSING).any() and len(environment) == 1:
-            lacking = listing(study.data.index[unlabelled].unique("recording"))
-            raise InputError(f"The environment '{column}' is not given for all of {lacking}. Add it, or use `include`.")
+            names = listing(study.data.index[unlabelled].unique("recording"))
+            raise InputError(f"The environment '{column}' is not given for all of {names}. Add it, or use `include`.")
     summary = {
         "version": settings["version"],
         "kind": "trials"
@@ -118,7 +118,7 @@ def _common_variables(
 ) -> tuple[list[str], dict[str, list[str]], dict[str, str]]:
     """The variables to keep, what each recording that goes lacks, and where each variable that goes is missing.
 
-    Every recording must have every variable. Whichever has the largest share missing goes first, so that little is lost.
+    Every recording must have every variable. Whichever has the largest share missing goes first, to lose little.
     """
     present = pd.DataFrame({name: pd.Series(True, table.columns) for name, table in tables.items()}).notna()
     present = present.loc[list(dict.fromkeys(column for table in tables.values() for column in table))]

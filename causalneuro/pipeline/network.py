@@ -47,13 +47,14 @@ def _choose_method(design: Design, method: str) -> str:
     intervals = design.study.recordings["interval"].dropna().unique()
     if method == "var" and len(intervals) > 1:
         raise NotApplicable(
-            f"The recordings have different sampling intervals ({listing(intervals)} s), so one lag model cannot pool them."
+            f"The sampling intervals differ ({listing(intervals)} s), so one lag model cannot pool the recordings."
         )
     return method
 
 
 def _learn(design: Design, learner: Any, names: list[str]) -> tuple[pd.DataFrame, dict[str, Any]]:
     X = design.table[names]
+    facts: dict[str, Any]
     try:
         stability = edge_stability(
             learner,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -69,7 +69,7 @@ class Plan:
             settings["fmri"]["lut"] = lut_path(self.config)
             files += [Path(settings["fmri"][key]) for key in ("atlas", "lut") if settings["fmri"][key]]
         stamps = [[file.stat().st_size, file.stat().st_mtime_ns] for file in files if file.is_file()]
-        unlabelled = asdict(recording) | {"labels": {}}
+        unlabelled = asdict(replace(recording, labels={}))
         return settings | {
             "recording": unlabelled,
             "target": self.config.target if self.trials else None,

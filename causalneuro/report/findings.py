@@ -49,7 +49,7 @@ def _one_target(run: Run) -> tuple[Tone, str]:
         why = (
             "it behaves alike in all environments without any predictor"
             if not outcome["best_set"]
-            else f"{counted(outcome['accepted_sets'], 'set')} of predictors are invariant, and no variable is in them all"
+            else f"{counted(outcome['accepted_sets'], 'set')} are invariant, and no variable is in them all"
         )
         return "open", (
             f"The data cannot tell what causes {target}: {why}. Environments that differ more, such as experimental "
@@ -84,7 +84,7 @@ def _every_target(run: Run) -> tuple[Tone, str]:
         f"{listing(row.parents)} → {row.target}": run.verdict(row.target, "ICP") for row in identified.itertuples()
     }
     of_all = f" (of {summary['targets_possible']})" if summary["targets_tried"] < summary["targets_possible"] else ""
-    text = f"Each of {counted(len(outcomes), 'variable')}{of_all} was tried as the target, with correction for that number. "
+    text = f"Each of {counted(len(outcomes), 'variable')}{of_all} was tried as the target, with correction. "
     named = "; ".join(f"{claim} (held out: {verdict})" for claim, verdict in list(claims.items())[:8])
     text += f"ICP identifies causes for {len(claims)}: {named}. " if claims else "ICP identifies no cause. "
     text += (
@@ -100,12 +100,14 @@ def _validation(run: Run) -> tuple[Tone, str]:
     if run.facts["target"]:
         scores = models["r2"].map(lambda r2: "" if pd.isna(r2) else f" (R² {r2:.2f})")
         named = "; ".join(models["model"] + ": " + models["verdict"] + scores)
+        hopeless = " No model predicts held-out data at all." if models["r2"].max() <= 0 else ""
         upheld = run.verdict(run.facts["target"], "ICP") == "causal candidate"
-        return "found" if upheld else tone, f"Leaving out each {unit} in turn. {named}."
+        return "found" if upheld else tone, f"Leaving out each {unit} in turn. {named}.{hopeless}"
     stabilized = models[models["model"] == "Stabilized regression"]
     counts = stabilized["verdict"].value_counts()
     return tone, (
-        f"Leaving out each {unit} in turn, the most stable models of {counted(len(stabilized), 'variable')} were tested: "
+        f"Leaving out each {unit} in turn, "
+        f"the most stable models of {counted(len(stabilized), 'variable')} were tested: "
         f"{counts.get('refuted', 0)} refuted, {counts.get('causal candidate', 0)} invariant and predictive, "
         f"{counts.get('undetermined', 0)} undetermined. Surviving this test does not make a model's predictors causes."
     )
@@ -125,8 +127,9 @@ def _network(run: Run) -> tuple[Tone, str]:
     if run.network.summary["method"] == "bold":
         stable = len(edges) - counts.get("unstable", 0)
         return "found" if stable else "open", (
-            f"{counted(stable, 'link')} held up when environments were left out: {len(directed)} with a direction{arrows} "
-            f"and {counts.get('undirected', 0)} whose direction the data cannot tell. A link may also be a shared input."
+            f"{counted(stable, 'link')} held up when environments were left out: "
+            f"{len(directed)} with a direction{arrows} and {counts.get('undirected', 0)} whose direction the data "
+            "cannot tell. A link may also be a shared input."
         )
     rates = [("" if len(networks) == 1 else f"{network['name']}: ") + _rate(network) for network in networks]
     if all(network["rate"] is None for network in networks):
@@ -159,28 +162,32 @@ def _anchors(run: Run) -> tuple[Tone, str]:
         )
     return (
         "note",
-        f"With gamma {gamma}, the error in the worst held-out environment is {gain[0]:.0%} below that of least squares.",
+        f"With gamma {gamma}, the worst held-out environment's error is {gain[0]:.0%} below that of least squares.",
     )
 
 
 def _components(run: Run) -> tuple[Tone, str]:
     summary, table = run.coroica.summary, run.coroica.tables["components"]
-    named = listing(table["component"] + " (" + table["peak_channel"] + ")", 8)
+    named = listing(
+        table["component"] + " (" + (table["peak_channel"] + ", " + table["note"]).str.removesuffix(", ") + ")", 8
+    )
     use = (
         "Their bandpower is analysed" if summary["analysed"] else "The target is a channel's, so channels are analysed"
     )
     doubt = "" if summary["converged"] else " The unmixing did not converge, so some components may still be mixed."
     return (
         "note",
-        f"coroICA unmixed {summary['channels']} channels. The strongest components, with their peaks: {named}. {use}.{doubt}",
+        f"coroICA unmixed {summary['channels']} channels. The strongest components and their peaks: "
+        f"{named}. {use}.{doubt}",
     )
 
 
 def _data(run: Run) -> str:
     study, excluded = run.analysed, run.study.tables["excluded"]
+    names = f": {listing(excluded['recording'], 4)}" if len(excluded) else ""
     return (
         f"{counted(study.recordings['subject'].nunique(), 'subject')}, {counted(len(study.recordings), 'recording')}, "
         f"{counted(len(study.data), run.row_name)} and {counted(study.data.shape[1], 'variable')}, in "
         f"{counted(run.facts['environments'], 'environment')} by {' and '.join(run.facts['environment'])}. "
-        f"{counted(len(excluded), 'recording')} left out{': ' + listing(excluded['recording'], 4) if len(excluded) else ''}."
+        f"{counted(len(excluded), 'recording')} left out{names}."
     )

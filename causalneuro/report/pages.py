@@ -10,7 +10,7 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from ..io.recording import subject_folder
+from ..io.recording import natural_order, subject_folder
 from ..viz import network, regression, signals
 from ..viz.style import as_svg
 from .findings import findings
@@ -23,7 +23,9 @@ def group_page(run: Run, title: str | None) -> str:
         figures["causes"] = _image(regression.causes, run.icp.tables["variables"])
     if run.facts["target"] and not run.validation.skipped:
         figures["held_out"] = _image(
-            regression.held_out, run.validation.tables["units"], run.validation.summary["unit"]
+            regression.held_out,
+            _in_natural_order(run.validation.tables["units"], "held_out"),
+            run.validation.summary["unit"],
         )
     if run.facts["target"] and not run.anchor.skipped:
         tables = run.anchor.tables
@@ -77,6 +79,10 @@ def _held_out(run: Run, subject: str) -> pd.DataFrame | None:
     return units[units["held_out"].isin(labels[study.groups("subject") == subject])]
 
 
+def _in_natural_order(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    return table.iloc[sorted(range(len(table)), key=lambda row: natural_order(table[column].iloc[row]))]
+
+
 def _image(draw: Callable[..., Any], *arguments: Any) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(as_svg(draw, *arguments).encode()).decode()
 
@@ -112,7 +118,7 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters |= {"cell": _cell, "folder": subject_folder}
+    environment.filters |= {"cell": _cell, "folder": subject_folder, "by": _in_natural_order}
     environment.globals |= {"stable_share": STABLE_SHARE, "from_json": json.loads}
     return environment
 

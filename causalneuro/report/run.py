@@ -62,7 +62,7 @@ class Run:
 
     @cached_property
     def edges(self) -> pd.DataFrame:
-        """Each edge with its `status`: its kind if validation upheld that, "undirected" if only the link, else "unstable"."""
+        """Each edge with its `status`: its kind if that is stable, "undirected" if only the link is, or "unstable"."""
         edges = self.network.tables["edges"]
         upheld = [edges["same"] >= STABLE_SHARE, (edges["linked"] >= STABLE_SHARE) & (edges["kind"] != "bidirected")]
         return edges.assign(status=np.select(upheld, [edges["kind"].to_numpy(dtype=str), "undirected"], "unstable"))

@@ -25,6 +25,8 @@ _MODEL = SCM(
         TARGET: Mechanism({"parietal": 0.2, "left motor": -0.2}, scale=0.12),
     }
 )
+_NOISE = dict.fromkeys(_SOURCES, autoregressive_noise(0.85)) | {TARGET: autoregressive_noise(0.3)}
+_PEAKS = np.array([8.5, 10.9, 12.5, 10.1, 9.3, 11.7])  # Hz
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class EegTruth:
 
 
 def write_eeg_study(
-    root: str | Path, *, subjects: int = 6, sessions: int = 2, trials: int = 120, seed: Seed = None
+    root: str | Path, *, subjects: int = 6, sessions: int = 2, trials: int = 300, seed: Seed = None
 ) -> EegTruth:
     """Six alpha sources on six channels, under noise that differs between recordings.
 
@@ -56,7 +58,7 @@ def write_eeg_study(
         gain = 1e-5 * np.exp(0.2 * rng.normal())
         for session in range(1, sessions + 1):
             model = person.shifted(mean={source: 0.3 * rng.normal() for source in _SOURCES})
-            table = model.sample(trials, noise=autoregressive_noise(0.5), seed=rng)
+            table = model.sample(trials, noise=_NOISE, seed=rng)
             signal = gain * _signal(table[_SOURCES].to_numpy(), patterns.to_numpy(), rng)
             raw = mne.io.RawArray(signal, mne.create_info(_CHANNELS, _RATE, "eeg"), verbose="error")
             path = mne_bids.BIDSPath(f"{subject:02}", str(session), "detection", datatype="eeg", root=root)
@@ -78,7 +80,7 @@ def _patterns() -> np.ndarray:
 def _signal(log_power: np.ndarray, patterns: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     trials, n_sources = log_power.shape
     time = np.arange(_TRIAL_SECONDS * _RATE) / _RATE
-    frequency, phase = rng.uniform(9.3, 11.7, (n_sources, trials, 1)), rng.uniform(0, 2 * np.pi, (n_sources, trials, 1))
+    frequency, phase = _PEAKS[:, None, None], rng.uniform(0, 2 * np.pi, (n_sources, trials, 1))
     sources = np.exp(log_power.T / 2)[..., None] * np.sqrt(2) * np.sin(2 * np.pi * frequency * time + phase)
     sources = sources.reshape(n_sources, -1)
     background = np.array([autoregressive_noise(0.9)(rng, sources.shape[1]) for _ in patterns])

@@ -31,7 +31,7 @@ def contrast_environments(
     """
     labels = rows.environment_labels
     majority = max(2, len(labels) // 2 + 1)
-    settled = []
+    settled: list[pd.DataFrame] = []
     while True:
         table = regression_test(values, rows, make_test).by_environment()
         if not settled:

@@ -78,12 +78,14 @@ class InvarianceTest:
         rest = self._weights.sum() - self._weights
         ratio = (log_variance[0] - log_variance[0] @ self._weights / self._weights.sum()) * self._weights.sum() / rest
         ratio_effect = ratio**2 / (1 / self._weights + 1 / rest)
+        # A noisier environment's mean and slopes vary more by chance: that is one difference, not three.
+        noisier = np.maximum(np.exp(ratio), 1)
         table = {
             "mean_shift": shift / information / np.sqrt(sums.shared[0, 0] / len(self.rows)),
-            "p_mean": f_pvalue(shift**2 / information, 1, noise, self._slow.dof),
+            "p_mean": f_pvalue(shift**2 / information / noisier, 1, noise, self._slow.dof),
             "variance_ratio": np.exp(ratio),
             "p_variance": f_pvalue(ratio_effect, 1, scatter, self._variance_dof),
-            "p_slope": self._slope_contrasts(sums),
+            "p_slope": self._slope_contrasts(sums, noisier),
         }
         table |= {f"p_{aspect}": np.nan for aspect in ASPECTS if aspect not in self.aspects}
         return pd.DataFrame(table, index=self.rows.environment_labels.rename("environment"))
@@ -161,12 +163,12 @@ class InvarianceTest:
     def _test_slopes(self, sums: SubsetSums) -> np.ndarray:
         return f_pvalue(*self._slope_gains(sums))
 
-    def _slope_contrasts(self, sums: SubsetSums) -> np.ndarray:
+    def _slope_contrasts(self, sums: SubsetSums, noisier: np.ndarray) -> np.ndarray:
         each = slice(1, 1 + self.rows.n_environments)
         rest = full_set(self.shared[:1], self.own[0] - self.own[each])
         gain = sums.own[0, 0] - sums.own[0, each] - rest.own[0]
         dof = sums.rank[0, each] + rest.rank[0] - sums.rank[0, 0]
-        return f_pvalue(gain, dof, *self._slope_gains(sums)[2:])
+        return f_pvalue(gain / noisier, dof, *self._slope_gains(sums)[2:])
 
 
 def _whiten(within: np.ndarray, rows: Rows, previous: np.ndarray, rho: float) -> tuple[np.ndarray, ...]:

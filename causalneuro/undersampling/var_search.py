@@ -93,7 +93,7 @@ def survives_time_reversal(
     lead = (lagged - lagged.swapaxes(1, 2)) * np.sign(weights)
     t = lead.mean(axis=0) / (lead.std(axis=0, ddof=1) / np.sqrt(len(lead)) + 1e-300)
     own_past = np.eye(len(weights), dtype=bool)
-    tested = max(1, np.count_nonzero(weights[~own_past]))
+    tested = max(1, int(np.count_nonzero(weights[~own_past])))
     return (weights != 0) & (own_past | (special.stdtr(len(lead) - 1, -t) < alpha / tested))
 
 

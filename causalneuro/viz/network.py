@@ -1,5 +1,7 @@
 """Networks, with the edges that validation upheld told apart from those that it did not."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,7 +12,7 @@ from matplotlib.patches import FancyArrowPatch
 from .style import BLUE, GREY, ORANGE, short
 
 _MAX_ON_A_CIRCLE = 40
-_KINDS = {
+_KINDS: dict[str, tuple[str, str, Any]] = {
     "directed": ("Stable, with a direction", BLUE, "-"),
     "undirected": ("Stable, direction undecided", "black", "-"),
     "bidirected": ("Correlated, for a hidden reason", ORANGE, ":"),

@@ -62,7 +62,10 @@ def gamma_path(path: pd.DataFrame, errors: pd.DataFrame, chosen: float) -> Figur
     left.legend(lines, map(short, largest), loc="center left", bbox_to_anchor=(1, 0.5), handlelength=1)
     worst = relative.max(axis=1)
     right.plot(positions, worst / worst[1.0], color=RED, marker="o", markersize=3)
-    left.set(ylabel="Standardised slope")
+    # Weak anchors send the far end of the path off the scale.
+    reach = 3 * slopes.loc[[1.0, chosen]].abs().max(axis=None)
+    left.set(ylabel="Standardised slope", ylim=np.clip(left.get_ylim(), -reach, reach))
+    right.set_ylim(np.clip(right.get_ylim(), 0.9 * worst.min() / worst[1.0], 2))
     right.set(ylabel="Worst held-out error, relative\nto least squares")
     for axes in (left, right):
         axes.axvline(slopes.index.get_loc(chosen), color="black", linestyle=":", linewidth=1)

@@ -7,10 +7,6 @@ wildcard_constraints:
     recording="[A-Za-z0-9_-]+",
 
 
-def extracted(wildcards):
-    return PLAN.extracted()
-
-
 rule manifest:
     """List the recordings that were found."""
     output:
@@ -46,7 +42,7 @@ rule study:
     """Join the recordings, and group them into environments."""
     input:
         MANIFEST,
-        extracted,
+        lambda wildcards: PLAN.extracted(),
     output:
         "group/study.json",
     params:

@@ -1,0 +1,36 @@
+# Needs only Python 3.11 or later. Each target sets up .venv if it has to.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmark clean
+
+demo: .venv/core
+	$(BIN)/causalneuro demo demo-output
+
+test: .venv/test
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakemake --lint
+
+# One of them: make benchmark ONLY=icp_speed
+benchmark: .venv/benchmark
+	$(BIN)/python benchmarks/run.py $(ONLY)
+
+clean:
+	rm -rf .venv demo-output dist
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/core: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@ .venv/core

@@ -1,0 +1,28 @@
+"""Run all the benchmarks, or the named ones: python benchmarks/run.py [NAME ...]
+
+Each prints Markdown tables. Peers run in the same process, and everything uses one thread.
+"""
+
+import importlib
+import os
+import sys
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[variable] = "1"
+
+BENCHMARKS = [
+    "icp_calibration",
+    "icp_speed",
+    "anchor_speed",
+    "held_out_calibration",
+    "invariance_real",
+    "extraction",
+    "demo_recovery",
+]
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or BENCHMARKS:
+        if name not in BENCHMARKS:
+            sys.exit(f"Unknown benchmark '{name}'. Choose from: {', '.join(BENCHMARKS)}")
+        print(f"\n## {name}", flush=True)
+        importlib.import_module(name).main()

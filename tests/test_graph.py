@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+import causalneuro as cn
+
+graphs = arrays(bool, (4, 4)).map(cn.Graph)
+
+
+def test_table_matrix_and_arrow_agree_on_the_direction():
+    graph = cn.Graph([[0, 1], [0, 0]], names=["a", "b"])
+    assert graph.to_frame().to_numpy().tolist() == [["a", "b", "directed"]]
+    assert list(graph.to_networkx().edges) == [("a", "b")]
+
+
+@given(graphs, st.integers(1, 5))
+def test_undersampling_matches_the_dependences_of_a_positive_system(graph, rate):
+    powers = [np.linalg.matrix_power(graph.directed.astype(int), step) for step in range(rate + 1)]
+    noise = sum(power.T @ power for power in powers[:-1])
+    slow = graph.undersample(rate)
+    assert (slow.directed == (powers[-1] > 0)).all()
+    assert (slow.bidirected == (noise > 0) & ~np.eye(4, dtype=bool)).all()
+
+
+@given(graphs)
+def test_undersampling_twice_multiplies_the_rates(graph):
+    assert graph.undersample(2).undersample(3) == graph.undersample(6)
+
+
+@pytest.mark.parametrize(
+    "arguments", [([[0, 1]],), (np.eye(2), np.eye(3)), (np.eye(2), None, ["a"]), (np.eye(2), None, ["a", "a"])]
+)
+def test_malformed_graphs_are_refused(arguments):
+    with pytest.raises(cn.InputError):
+        cn.Graph(*arguments)
