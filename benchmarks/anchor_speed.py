@@ -37,7 +37,7 @@ def main():
                 f"{seconds:.3g}",
                 f"{peer_seconds / seconds:.0f}",
                 f"{gap:.0e}",
-                f"{np.abs(errors - expected).max(axis=None):.0e}",
+                f"{np.abs(errors - np.array(expected)).max(axis=None):.0e}",
             ]
         ],
     )

@@ -16,6 +16,9 @@ BENCHMARKS = [
     "anchor_speed",
     "held_out_calibration",
     "invariance_real",
+    "rasl_speed",
+    "var_accuracy",
+    "bold_accuracy",
     "extraction",
     "demo_recovery",
 ]

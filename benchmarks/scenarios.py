@@ -81,3 +81,25 @@ def amari_error(unmixing, mixing):
     product /= product.max(axis=1, keepdims=True)
     excess = sum(np.sum(product.sum(axis) / product.max(axis) - 1) for axis in (0, 1))
     return excess / (2 * len(product) * (len(product) - 1))
+
+
+def ring_with_chords(size, seed):
+    """A ring through all nodes in random order, with a fifth as many further edges."""
+    rng = np.random.default_rng(seed)
+    order, edges = rng.permutation(size), np.zeros((size, size), dtype=bool)
+    edges[order, np.roll(order, -1)] = True
+    edges.flat[rng.choice(np.flatnonzero(~edges), max(2, size // 5), replace=False)] = True
+    return edges
+
+
+def sparse_with_self_loops(size, seed):
+    """Every node has a self-loop, and there are 1.2 further edges per node, placed at random."""
+    edges = np.eye(size, dtype=bool)
+    edges.flat[np.random.default_rng(seed).choice(np.flatnonzero(~edges), round(1.2 * size), replace=False)] = True
+    return edges
+
+
+def edge_f1(found, true):
+    """F1 of the directed edges between different variables."""
+    between = ~np.eye(len(true), dtype=bool)
+    return 2 * np.sum(found & true & between) / (np.sum(found & between) + np.sum(true & between))

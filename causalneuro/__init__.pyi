@@ -9,6 +9,8 @@ from .invariance.icp import ICP
 from .invariance.stabilized import StabilizedRegression
 from .study import Study, read_study
 from .undersampling.bold import BoldNetwork
+from .undersampling.closest import closest_graphs
+from .undersampling.rasl import rasl
 from .undersampling.var import UndersampledVAR
 from .validation.definitions import compare_definitions
 from .validation.edges import edge_stability
@@ -27,9 +29,11 @@ __all__ = [
     "Study",
     "UndersampledVAR",
     "bandpower",
+    "closest_graphs",
     "compare_definitions",
     "edge_stability",
     "leave_one_environment_out",
+    "rasl",
     "read_study",
     "roi_signals",
     "simulate",

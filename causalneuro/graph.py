@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+import math
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .errors import InputError
+from .errors import InputError, listing
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -57,15 +60,41 @@ class Graph:
         """
         if rate < 1 or int(rate) != rate:
             raise InputError(f"The rate must be a whole number of at least 1, but is {rate}.")
+        return Graph(*next(islice(self._at_each_rate(), int(rate) - 1, None)), self.names)
+
+    def _at_each_rate(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         if self.undirected.any():
             raise InputError("A graph with undecided edges cannot be undersampled. Orient them first.")
         paths = np.eye(len(self.names), dtype=bool)
         same_noise = paths | self.bidirected
         confounded = np.zeros_like(paths)
-        for _ in range(int(rate)):
-            confounded |= paths.T @ same_noise @ paths
+        while True:
+            confounded = confounded | paths.T @ same_noise @ paths
             paths = paths @ self.directed
-        return Graph(paths, confounded, self.names)
+            yield paths, confounded
+
+    def limit(self) -> Limit:
+        """What the graph tends to as the rate grows (Danks and Plis 2013)."""
+        from scipy.sparse.csgraph import connected_components, shortest_path
+
+        count, component = connected_components(self.directed, connection="strong")
+        rows = []
+        for members in (np.flatnonzero(component == label) for label in range(count)):
+            inside = self.directed[np.ix_(members, members)]
+            # The gcd of all cycle lengths is that of the edges' departures from a breadth-first layering.
+            depth = shortest_path(inside, unweighted=True, indices=0).astype(int)
+            period = int(np.gcd.reduce((depth[:, None] + 1 - depth)[inside], initial=0))
+            fate = "fades" if period == 0 else "converges" if period == 1 else "oscillates"
+            rows.append(([self.names[member] for member in members], period, fate))
+        return Limit(self, pd.DataFrame(rows, columns=["variables", "period", "fate"]))
+
+    def reordered(self, names: Iterable[Hashable]) -> Graph:
+        """The same graph with its variables in this order."""
+        names = list(names)
+        if len(names) != len(self.names) or set(names) != set(self.names):
+            raise InputError(f"The graph's variables are {listing(self.names)}, not {listing(names)}.")
+        order = np.ix_(*[[self.names.index(name) for name in names]] * 2)
+        return Graph(self.directed[order], self.bidirected[order], names, undirected=self.undirected[order])
 
     def to_frame(self) -> pd.DataFrame:
         """One row per edge: `source`, `target` and `kind` (directed, bidirected or undirected)."""
@@ -103,6 +132,36 @@ class Graph:
             f"<Graph: {len(self.names)} variables; {self.directed.sum()} directed, "
             f"{self.bidirected.sum() // 2} bidirected, {self.undirected.sum() // 2} undirected edges>"
         )
+
+
+@dataclass(frozen=True)
+class Limit:
+    """`components` has a row per strongly connected component, with the gcd of its cycles' lengths (`period`).
+
+    A component "converges" to having every edge if that is 1, "oscillates" between that many graphs if it is more, and
+    "fades" if it has no cycle.
+    """
+
+    graph: Graph
+    components: pd.DataFrame
+
+    @property
+    def period(self) -> int:
+        """After how many rates the whole graph repeats itself in the limit; 1 if it converges."""
+        return math.lcm(*(int(period) for period in self.components["period"] if period))
+
+    def graphs(self) -> dict[int, Graph]:
+        """The graphs that recur for ever, by the first rate at which each appears."""
+        if self.period > 10_000:
+            raise InputError(f"The limit cycles through {self.period} graphs, which is too many to list.")
+        seen: dict[Graph, int] = {}
+        forms = (Graph(*edges, self.graph.names) for edges in self.graph._at_each_rate())
+        while (graph := next(forms)) not in seen:
+            seen[graph] = len(seen) + 1
+        return {rate: form for form, rate in seen.items() if rate >= seen[graph]}
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.components.copy()
 
 
 def _symmetric(edges: ArrayLike | None, size: int, name: str) -> np.ndarray:

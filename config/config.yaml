@@ -60,6 +60,7 @@ coroica:
 
 icp:
   # All subsets of this many candidates are tested. Any more are screened out first, which weakens the guarantee.
+  # For a binary target it is at most 8.
   max_candidates: 12
   # With no target, at most this many variables are tried as the target.
   max_targets: 250

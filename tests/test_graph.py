@@ -35,3 +35,19 @@ def test_undersampling_twice_multiplies_the_rates(graph):
 def test_malformed_graphs_are_refused(arguments):
     with pytest.raises(cn.InputError):
         cn.Graph(*arguments)
+
+
+@given(graphs)
+def test_the_limit_has_the_period_that_its_components_predict(graph):
+    limit = graph.limit()
+    cycle = limit.graphs()
+    assert len(cycle) == limit.period
+    assert graph.undersample(200) in cycle.values()
+
+
+def test_components_converge_oscillate_or_fade():
+    edges = np.zeros((7, 7), dtype=bool)
+    edges[[0, 1, 2, 2, 3, 4, 5, 5], [1, 2, 0, 3, 4, 5, 4, 5]] = True
+    table = cn.Graph(edges).limit().to_frame()
+    fates = dict(zip(map(tuple, table["variables"]), table["fate"], strict=True))
+    assert fates == {(0, 1, 2): "oscillates", (3,): "fades", (4, 5): "converges", (6,): "fades"}

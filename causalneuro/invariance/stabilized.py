@@ -27,8 +27,8 @@ class StabilizedRegression(GroupedRegressor):
     Parameters
     ----------
     alpha
-        A set is stable if its invariance p-value is above this. If none is, the sets whose p-value is at least `alpha`
-        times the largest one are used.
+        A set is stable if its invariance p-value is above this. If none is, the most stable twentieth of the sets
+        is used.
     screen
         Search at most this many candidates, picked by forward selection.
 
@@ -58,9 +58,10 @@ class StabilizedRegression(GroupedRegressor):
             problem, screen_to=self.screen, limit=LinearSearch.max_candidates, method="StabilizedRegression"
         )
         search = LinearSearch(problem.keep(columns))
-        best = search.pvalues.max()
-        self.invariant_ = bool(best > self.alpha)
-        stable = np.flatnonzero(search.pvalues >= (self.alpha if self.invariant_ else self.alpha * best))
+        self.invariant_ = bool(search.pvalues.max() > self.alpha)
+        stable = np.flatnonzero(
+            search.pvalues >= (self.alpha if self.invariant_ else np.quantile(search.pvalues, 0.95))
+        )
         included = members(_most_predictive(search, stable), len(columns))
 
         signed, absolute = np.zeros((2, len(columns)))

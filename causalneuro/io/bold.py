@@ -59,7 +59,7 @@ def volumes(image: Any) -> Iterator[np.ndarray]:
                 if len(chunk := stream.read(size)) < size:
                     raise EOFError
                 yield np.frombuffer(chunk, dtype=proxy.dtype)
-    except (EOFError, igzip.BadGzipFile, IsalError) as error:
+    except (EOFError, igzip.BadGzipFile, IsalError) as error:  # type: ignore[misc]
         raise InputError(
             f"{path} is truncated or damaged: it lacks some of its {image.shape[3]} volumes. Copy it again."
         ) from error

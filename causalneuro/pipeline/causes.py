@@ -10,11 +10,13 @@ import pandas as pd
 
 from ..errors import NotApplicable
 from ..invariance.icp import ICP
-from ..invariance.searches import LogisticSearch
 from ..invariance.stabilized import StabilizedRegression
 from ..results import Result
 from ..stats.checks import is_binary
 from .design import Design, load_design
+
+# Each subset takes a logistic fit of its own, in every validation fold.
+_MAX_BINARY_CANDIDATES = 8
 
 
 def find_causes(out_dir: Path, settings: dict[str, Any]) -> Result:
@@ -53,9 +55,7 @@ def for_each_target(
 
 def make_icp(y: pd.Series, settings: dict[str, Any]) -> ICP:
     screen = settings["icp"]["max_candidates"]
-    return ICP(
-        settings["alpha"], screen=min(screen, LogisticSearch.max_candidates) if is_binary(y.to_numpy()) else screen
-    )
+    return ICP(settings["alpha"], screen=min(screen, _MAX_BINARY_CANDIDATES) if is_binary(y.to_numpy()) else screen)
 
 
 def make_stabilized(settings: dict[str, Any]) -> StabilizedRegression:

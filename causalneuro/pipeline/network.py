@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ..errors import NotApplicable, listing
+from ..errors import NotApplicable
 from ..results import Result
 from ..undersampling.bold import BoldNetwork
 from ..undersampling.var import UndersampledVAR
@@ -20,17 +19,18 @@ def learn_network(out_dir: Path, settings: dict[str, Any]) -> Result:
     signals = design.variables[design.variables["kind"] != "outcome"]
     # One source's bands share its noise, so each band gets a network of its own.
     bands = signals["band"] if "band" in signals else pd.Series("all", signals.index)
-    networks, edges = [], []
+    networks, parts = [], []
     for band, members in signals.groupby(bands, sort=False):
         names = members.index.tolist()
         if method == "bold":
             learner = BoldNetwork(settings["alpha"], exogenous=[n for n in design.facts["exogenous"] if n in names])
         else:
-            learner = UndersampledVAR(settings["network"]["max_rate"])
-        table, facts = _learn(design, learner, names)
+            learner = UndersampledVAR(settings["network"]["max_rate"], mixed=bool((members["kind"] == "channel").any()))
+        tables, facts = _learn(design, learner, names)
         networks.append({"name": band, "variables": names, **facts})
-        edges.append(table.assign(network=band))
-    return Result({"method": method, "networks": networks}, {"edges": pd.concat(edges, ignore_index=True)})
+        parts.append({name: table.assign(network=band) for name, table in tables.items()})
+    stacked = {name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]}
+    return Result({"method": method, "networks": networks}, stacked)
 
 
 def _choose_method(design: Design, method: str) -> str:
@@ -43,34 +43,28 @@ def _choose_method(design: Design, method: str) -> str:
         raise NotApplicable(
             "It is not known that the rows are a time series. Give --tr for BOLD, or set `network.method: var`."
         )
-    method = method if method != "auto" else "bold" if kind == "bold" else "var"
-    intervals = design.study.recordings["interval"].dropna().unique()
-    if method == "var" and len(intervals) > 1:
-        raise NotApplicable(
-            f"The sampling intervals differ ({listing(intervals)} s), so one lag model cannot pool the recordings."
-        )
-    return method
+    return method if method != "auto" else "bold" if kind == "bold" else "var"
 
 
-def _learn(design: Design, learner: Any, names: list[str]) -> tuple[pd.DataFrame, dict[str, Any]]:
-    X = design.table[names]
-    facts: dict[str, Any]
-    try:
-        stability = edge_stability(
-            learner,
-            X,
-            design.groups,
-            subjects=design.subjects,
-            max_folds=MAX_FOLDS,
-            variables_without=lambda units: design.table_without(units[0])[names],
-        )
-        model, edges, facts = stability.model, stability.to_frame(), {"folds": len(stability.folds)}
-    except NotApplicable as reason:
-        model, facts = learner.fit(X), {"folds": 0, "not_validated": str(reason)}
-        edges = model.graph_.to_frame().assign(linked=np.nan, same=np.nan)
-    weights = [
-        np.nan if kind == "bidirected" else model.weights_.loc[a, b] for a, b, kind in edges.iloc[:, :3].to_numpy()
-    ]
-    if isinstance(model, UndersampledVAR):
+def _learn(design: Design, learner: Any, names: list[str]) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    intervals = design.study.recordings["interval"].loc[design.table.index.get_level_values("recording")]
+    is_var = isinstance(learner, UndersampledVAR)
+    stability = edge_stability(
+        learner,
+        design.table[names],
+        design.groups,
+        subjects=design.study.groups("subject"),
+        intervals=intervals.to_numpy() if is_var and intervals.nunique() > 1 else None,
+        max_folds=MAX_FOLDS,
+        variables_without=lambda units: design.table_without(units[0])[names],
+    )
+    model, edges = stability.model, stability.to_frame()
+    facts = {"folds": len(stability.folds), "note": model.note_}
+    if is_var:
         facts |= {"rate": model.rate_, "rates": model.rates_, "scores": model.scores_.rename(str).to_dict()}
-    return edges.assign(weight=np.array(weights, dtype=float)), facts
+    else:
+        flags = [model.maybe_undersampling_.loc[pair] for pair in zip(edges["source"], edges["target"], strict=True)]
+        edges["maybe_undersampling"] = pd.Series(flags, dtype=bool)
+    own = stability.strengths.melt(var_name="edge", value_name="strength", ignore_index=False).dropna().reset_index()
+    strengths = own.astype({"edge": int}).join(edges[["source", "target", "kind"]], on="edge").drop(columns="edge")
+    return {"edges": edges, "fit": stability.held_out.reset_index(), "strengths": strengths}, facts

@@ -115,35 +115,35 @@ def _validation(run: Run) -> tuple[Tone, str]:
 
 def _network(run: Run) -> tuple[Tone, str]:
     edges = run.edges[run.edges["source"] != run.edges["target"]]
-    counts = edges["status"].value_counts()
     networks = run.network.summary["networks"]
     if not any(network["folds"] for network in networks):
-        return (
-            "open",
-            f"{counted(len(edges), 'edge')}, none of which could be validated. {networks[0]['not_validated']}",
-        )
+        return "open", f"{counted(len(edges), 'edge')}, which cannot be validated with only one environment."
     directed = edges[edges["status"] == "directed"].sort_values("weight", key=abs, ascending=False)
     arrows = f" ({listing(directed['source'] + ' → ' + directed['target'], 6)})" if len(directed) else ""
     if run.network.summary["method"] == "bold":
-        stable = len(edges) - counts.get("unstable", 0)
+        stable = _count_pairs(edges[edges["status"] != "unstable"])
+        oriented = _count_pairs(directed)
         return "found" if stable else "open", (
             f"{counted(stable, 'link')} held up when environments were left out: "
-            f"{len(directed)} with a direction{arrows} and {counts.get('undirected', 0)} whose direction the data "
+            f"{oriented} with a direction{arrows} and {stable - oriented} whose direction the data "
             "cannot tell. A link may also be a shared input."
         )
-    rates = [("" if len(networks) == 1 else f"{network['name']}: ") + _rate(network) for network in networks]
-    if all(network["rate"] is None for network in networks):
-        rates = [_rate(networks[0])]
-    return "found" if len(directed) else "open", (
-        f"{counted(len(directed), 'directed edge')} held up when environments were left out{arrows}. "
-        f"Timescale: {'; '.join(rates)}."
-    )
+    timescales = {network["name"]: _timescale(network) for network in networks}
+    distinct = set(timescales.values())
+    text = distinct.pop() if len(distinct) == 1 else " ".join(f"{name}: {text}" for name, text in timescales.items())
+    held_up = f"{counted(len(directed), 'directed edge')} held up when environments were left out{arrows}."
+    return "found" if len(directed) else "open", f"{held_up} {text}"
 
 
-def _rate(network: dict[str, Any]) -> str:
+def _count_pairs(edges: pd.DataFrame) -> int:
+    return len(set(map(frozenset, zip(edges["source"], edges["target"], strict=True))))
+
+
+def _timescale(network: dict[str, Any]) -> str:
     if network["rate"] is None:
-        return "unknown, because hidden common causes or mixed signals explain the data better than any faster process"
-    return f"{' or '.join(map(str, network['rates']))} causal step{'s' * (network['rates'] != [1])} per measurement"
+        return f"The causal timescale is unknown. {network['note']}"
+    shown = ", and the graph is that of the first" if len(network["rates"]) > 1 else ""
+    return f"Causal steps per measurement: {' or '.join(map(str, network['rates']))}{shown}."
 
 
 def _anchors(run: Run) -> tuple[Tone, str]:

@@ -16,6 +16,8 @@ from ..viz.style import as_svg
 from .findings import findings
 from .run import STABLE_SHARE, Run
 
+_MAX_EDGES_SHOWN = 30
+
 
 def group_page(run: Run, title: str | None) -> str:
     figures = {}
@@ -57,6 +59,8 @@ def subject_page(run: Run, subject: str, title: str | None) -> str:
         if run.facts["kind"] != "bold":
             summaries = {"Mean": by_subject.mean(), **summaries}
         figures["group"] = _image(signals.against_group, summaries, subject)
+    if len(recordings) and not run.network.skipped and subject in (strengths := _edge_strengths(run)).index:
+        figures["edges"] = _image(signals.against_group, {run.weight_name: strengths}, subject)
     excluded = run.study.tables["excluded"]
     own = {
         "recordings": recordings,
@@ -68,6 +72,17 @@ def subject_page(run: Run, subject: str, title: str | None) -> str:
 
 def all_subjects(run: Run) -> list[str]:
     return list(dict.fromkeys([*run.study.tables["recordings"]["subject"], *run.study.tables["excluded"]["subject"]]))
+
+
+def _edge_strengths(run: Run) -> pd.DataFrame:
+    """Subjects by the strongest stable edges."""
+    edges = run.edges.query("source != target and status in ['directed', 'undirected']")
+    edges = edges.sort_values("weight", key=abs, ascending=False).head(_MAX_EDGES_SHOWN)
+    labels = (
+        edges["source"] + np.where(edges["status"] == "directed", " → ", " — ") + edges["target"] if len(edges) else []
+    )
+    own = edges.assign(edge=labels).merge(run.network.tables["strengths"], on=["source", "target", "kind"])
+    return own.pivot_table(index="subject", columns="edge", values="strength", sort=False)
 
 
 def _held_out(run: Run, subject: str) -> pd.DataFrame | None:
@@ -99,7 +114,7 @@ def _cell(value: Any, column: str = "") -> str:
     if column == "p" or column.startswith("p_"):
         return "< 0.001" if value < 0.001 else f"{value:.2g}"
     if column in ("linked", "same", "anchor_share"):
-        return f"{value:.0%}"
+        return f"{value:z.0%}"
     if column.startswith("r2") or column in (
         "mean_shift",
         "variance_ratio",

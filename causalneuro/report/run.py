@@ -41,6 +41,10 @@ class Run:
         return ROW_NAMES[self.facts["kind"]]
 
     @property
+    def weight_name(self) -> str:
+        return "Partial correlation" if self.network.summary["method"] == "bold" else "Weight"
+
+    @property
     def target_name(self) -> str:
         return ("log " if self.facts["log_target"] else "") + self.facts["target"]
 

@@ -21,11 +21,11 @@ def random_weights(n_variables: int, *, extra_edges: int = 2, self_loops: bool =
     return weights * min(1, 0.9 / _spectral_radius(weights))
 
 
-def var_series(weights: ArrayLike, n: int, *, rate: int = 1, seed: Seed = None) -> np.ndarray:
-    """`n` measurements of a first-order VAR with unit noise, one at every `rate`-th step."""
+def var_series(weights: ArrayLike, n: int, *, rate: int = 1, noise: ArrayLike = 1.0, seed: Seed = None) -> np.ndarray:
+    """`n` measurements of a first-order VAR, one at every `rate`-th step. `noise` is its standard deviation."""
     weights = np.asarray(weights, dtype=float)
     shocks = np.random.default_rng(seed).normal(size=(_BURN_IN + n * rate, len(weights)))
-    return _run(weights, shocks)[_BURN_IN::rate]
+    return _run(weights, shocks * np.asarray(noise))[_BURN_IN::rate]
 
 
 def haemodynamic_response(step: float, *, peak: float = 5.0) -> np.ndarray:

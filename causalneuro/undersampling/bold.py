@@ -14,22 +14,25 @@ from ..graph import Graph
 from ..stats.checks import require_full_rank, require_level
 from ..stats.dependence import time_blocks, variance_inflation
 from ..stats.drift import drift_cosines, regress_out
-from ..stats.estimator import GroupedEstimator
 from ..stats.moments import correlation, group_means, split_sorted
-from ..stats.rows import Rows
-from .series import read_series
+from .series import NetworkLearner, Series
 from .skeleton import find_adjacencies
+from .skewed_model import SkewedFit, SkewedModel
 
 _SLOWEST_PERIOD = 100  # volumes
 _MIN_ROWS = 40
+_CLIP = 5.0
+# Contrasts of a link's (forward, backward) weights: forward leads; backward excites too; backward inhibits. Noise in
+# measuring a cause gives a one-way link a backward weight of the opposite sign: inhibition must be over half as large.
+_CONTRASTS = np.array([[1.0, -1.0], [-0.1, 1.0], [-0.5, -1.0]])
 
 
-class BoldNetwork(GroupedEstimator):
-    """Learn which regions are linked, and in which direction where the data can tell.
+class BoldNetwork(NetworkLearner):
+    """Learn which regions are linked, and in which direction where the data can tell. Feedback loops are allowed.
 
     BOLD is sampled far more slowly than neurons interact, and each region delays it differently, so lags mislead.
-    Links are therefore found from partial correlations, with serial dependence allowed for, and oriented by skewness
-    (Hyvärinen and Smith 2013), neither of which depends on the sampling rate.
+    Links come from partial correlations, with serial dependence allowed for. Directions come from a linear model whose
+    inputs are skewed (after Hyvärinen and Smith 2013, and Sanchez-Romero et al. 2019).
 
     Parameters
     ----------
@@ -44,12 +47,14 @@ class BoldNetwork(GroupedEstimator):
     Attributes
     ----------
     graph_
-        Oriented links are `directed`, and the others `undirected`.
+        Oriented links are `directed`, both ways for a loop, and the others are `undirected`.
     weights_
-        Each link's partial correlation, the weakest over the sets that were held fixed.
+        Each link's partial correlation, given the two regions' other neighbours. In a control loop it can be near 0.
+    maybe_undersampling_
+        Per pair, whether the link would also appear if the other links alone were measured at every second step.
     """
 
-    def __init__(self, alpha: float = 0.05, *, min_strength: float = 0.1, exogenous: Sequence[Hashable] = ()) -> None:
+    def __init__(self, alpha: float = 0.05, *, min_strength: float = 0.15, exogenous: Sequence[Hashable] = ()) -> None:
         self.alpha = alpha
         self.min_strength = min_strength
         self.exogenous = exogenous
@@ -57,54 +62,98 @@ class BoldNetwork(GroupedEstimator):
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """`groups` names each row's recording, unless X has the index of a `Study`. Without either, X is one."""
         require_level(self.alpha)
-        centred, names, rows = read_series(X, groups)
-        self._remember_columns(X)
+        series = self._read(X, groups)
+        names, rows = self._names, series.rows
         if len(rows) < _MIN_ROWS:
             raise NotApplicable(f"BoldNetwork needs at least {_MIN_ROWS} volumes, but there are {len(rows)}.")
         for name in set(self.exogenous) - set(names):
             raise InputError(unknown_name("exogenous variable", name, names))
-        Z = _normalise_recordings(centred, rows)
+        Z = _normalise_recordings(series)
         correlations = correlation(Z.T @ Z)
-        twins = np.argwhere(np.abs(np.triu(correlations, 1)) > 1 - 1e-10)
-        for pair in twins[:1]:
+        for pair in np.argwhere(np.abs(np.triu(correlations, 1)) > 1 - 1e-10)[:1]:
             require_full_rank(correlations[np.ix_(pair, pair)], [names[column] for column in pair])
 
         # A partial correlation is one between residuals, so it is their serial dependence that counts.
         residuals = Z @ np.linalg.inv(correlations + len(names) / len(Z) * np.eye(len(names)))
         independent_rows = np.maximum(len(Z) / variance_inflation(residuals, rows) - 3, 1)
-        critical = -special.ndtri(self.alpha / (len(names) * (len(names) - 1)))
-        threshold = np.maximum(np.tanh(critical / np.sqrt(independent_rows)), self.min_strength)
-        weights = find_adjacencies(correlations, threshold)
+        pair_level = self.alpha / (len(names) * (len(names) - 1) / 2)
+        threshold = np.maximum(np.tanh(-special.ndtri(pair_level / 2) / np.sqrt(independent_rows)), self.min_strength)
+        linked = find_adjacencies(correlations, threshold) != 0
+
+        # A few extreme volumes would otherwise decide the third moments.
+        clipped = np.clip(Z, -_CLIP, _CLIP)
+        model = SkewedModel(clipped - clipped.mean(axis=0), -np.log1p(-(threshold**2)) / 2)
+        fit = model.fit(_neighbour_regressions(correlations, linked) / 2, linked)
+        for _ in range(3):
+            before, fit = fit, model.with_hidden_loops(fit, special.chdtri(3, pair_level / 10) / (2 * independent_rows))
+            if fit is before:
+                break
+        fit = model.with_stable_loops(fit)
+
         given = np.array([name in self.exogenous for name in names])
-        weights[np.ix_(given, given)] = 0
-        adjacent = weights != 0
-        directed = adjacent & ~given & (given[:, None] | _leads_by_skew(Z, rows, np.sign(correlations), self.alpha))
-        self.graph_ = Graph(directed, names=names, undirected=adjacent & ~directed & ~directed.T)
-        self.weights_ = pd.DataFrame(weights, index=names, columns=names)
+        linked = fit.linked & ~np.outer(given, given)
+        blocks = time_blocks(rows.recording, len(Z) / 30)
+        skewed, covariance = model.precision(fit, blocks, special.stdtrit(blocks[-1], 1 - self.alpha / 10))
+        oriented = _orient(fit, covariance, independent_rows, -special.ndtri(self.alpha / 2))
+        oriented &= skewed | skewed[:, None]
+        directed = linked & ~given & (given[:, None] | oriented)
+        self.graph_ = Graph(directed, names=names, undirected=linked & ~directed & ~directed.T)
+        self._regressions = _neighbour_regressions(correlations, linked)
+        self.weights_ = self._partial_correlations(self._regressions)
+        self.maybe_undersampling_ = pd.DataFrame(_explained_by_others(self.graph_), index=names, columns=names)
+        self.note_ = None
         return self
 
+    def score(self, X: Any, y: Any = None, groups: Any = None) -> float:
+        """The share of the variance in other data that each region's neighbours explain, with the fitted slopes."""
+        Z = _normalise_recordings(self._read_more(X, groups))
+        return float(1 - np.sum((Z - Z @ self._regressions) ** 2) / np.sum(Z**2))
 
-def _normalise_recordings(centred: np.ndarray, rows: Rows) -> np.ndarray:
+    def strengths(self, X: Any, groups: Any = None) -> pd.DataFrame:
+        """The partial correlations of the fitted graph's links in other data, such as one subject's."""
+        Z = _normalise_recordings(self._read_more(X, groups))
+        return self._partial_correlations(_neighbour_regressions(Z.T @ Z, self._regressions != 0))
+
+    def _partial_correlations(self, regressions: np.ndarray) -> pd.DataFrame:
+        partial = np.sign(regressions) * np.sqrt(np.maximum(regressions * regressions.T, 0))
+        return pd.DataFrame(partial, index=self._names, columns=self._names)
+
+
+def _normalise_recordings(series: Series) -> np.ndarray:
     """Remove drift, which regions share for reasons of the scanner, and give each recording the same weight."""
-    parts = zip(split_sorted(centred, rows.recording), split_sorted(rows.sample, rows.recording), strict=True)
+    rows = series.rows
+    parts = zip(split_sorted(series.values, rows.recording), split_sorted(rows.sample, rows.recording), strict=True)
     cleaned = np.concatenate([regress_out(part, drift_cosines(samples, _SLOWEST_PERIOD)) for part, samples in parts])
     spread = np.sqrt(group_means(cleaned**2, rows.recording))
-    return cleaned / np.where(spread > 1e-9 * centred.std(axis=0), spread, np.inf)[rows.recording]
+    return cleaned / np.where(spread > 1e-9 * series.values.std(axis=0), spread, np.inf)[rows.recording]
 
 
-def _leads_by_skew(Z: np.ndarray, rows: Rows, sign: np.ndarray, alpha: float) -> np.ndarray:
-    """Where [i, j] is true, third moments say that i drives j.
+def _neighbour_regressions(covariance: np.ndarray, linked: np.ndarray) -> np.ndarray:
+    """Column j holds the slopes of variable j on its neighbours."""
+    slopes = np.zeros(linked.shape)
+    for variable, neighbours in enumerate(linked):
+        among = covariance[np.ix_(neighbours, neighbours)]
+        slopes[neighbours, variable] = np.linalg.lstsq(among, covariance[neighbours, variable])[0]
+    return slopes
 
-    If y = r x + noise, both standardised, then E[x²y] = r skew(x) and E[xy²] = r² skew(x): the cause's is the larger.
-    """
-    n_recordings = rows.recording.max() + 1
-    # Whole recordings are the replicates when there are enough, for subjects can differ.
-    block = rows.recording if n_recordings >= 10 else time_blocks(rows.recording, len(Z) / 20)
-    third = np.stack([(part**2).T @ part / len(part) for part in split_sorted(Z, block)])
-    mean = third.mean(axis=0)
-    aligned = third * np.sign(mean)
-    critical = special.stdtrit(len(third) - 1, 1 - alpha / 2) / np.sqrt(len(third))
-    lead = aligned - aligned.swapaxes(1, 2)
-    skewed = np.diag(np.abs(mean) > critical * third.std(axis=0, ddof=1))
-    consistent = np.sign(mean) == sign * np.sign(np.diag(mean))[:, None]
-    return skewed[:, None] & consistent & (lead.mean(axis=0) > critical * lead.std(axis=0, ddof=1))
+
+def _explained_by_others(graph: Graph) -> np.ndarray:
+    """Links that a path of two others, or a shared parent, would produce at half the rate, in some orientation."""
+    slower = Graph(graph.directed | graph.undirected).undersample(2)
+    linked = graph.directed | graph.directed.T | graph.undirected
+    return linked & (slower.directed | slower.directed.T | slower.bidirected)
+
+
+def _orient(fit: SkewedFit, covariance: np.ndarray, independent_rows: np.ndarray, critical: float) -> np.ndarray:
+    """The directed edges that the weights clearly support; a loop has both."""
+    number = np.cumsum(fit.linked).reshape(fit.linked.shape) - 1
+    directed = np.zeros_like(fit.linked)
+    for i, j in np.argwhere(np.triu(fit.linked)):
+        i, j = (i, j) if abs(fit.weights[i, j]) >= abs(fit.weights[j, i]) else (j, i)
+        # With signs such that the larger weight is positive.
+        weights = fit.weights[[i, j], [j, i]] * np.sign(fit.weights[i, j])
+        pair = [number[i, j], number[j, i]]
+        errors = np.sqrt(np.einsum("ki,ij,kj->k", _CONTRASTS, covariance[np.ix_(pair, pair)], _CONTRASTS))
+        leads, amplifies, controls = _CONTRASTS @ weights > critical * errors / np.sqrt(independent_rows[i, j])
+        directed[i, j], directed[j, i] = leads or amplifies, amplifies or controls
+    return directed

@@ -1,24 +1,43 @@
 """The checked input of the network learners."""
 
-from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..errors import NotApplicable
 from ..stats.checks import as_matrix, require_variation
+from ..stats.estimator import GroupedEstimator
 from ..stats.moments import centre
 from ..stats.rows import Rows, describe_rows
 
 
-def read_series(X: Any, groups: Any) -> tuple[np.ndarray, list[Hashable], Rows]:
-    """Rows in time order and centred per recording, so that no offset passes for a link."""
-    values, names = as_matrix(X)
-    if len(names) < 2:
-        raise NotApplicable("A network needs at least 2 variables, but there is only 1.")
-    rows = describe_rows(X, groups=groups)
+@dataclass(frozen=True)
+class Series:
+    """Rows in time order and centred per recording, so that no offset passes for a link. `order` gives their places."""
+
+    values: np.ndarray
+    rows: Rows
+    order: np.ndarray
+
+
+class NetworkLearner(GroupedEstimator):
+    """A learner has `graph_`, `weights_` and `note_`, and can `score` other data and give their own `strengths`."""
+
+    def _read(self, X: Any, groups: Any) -> Series:
+        values, self._names = as_matrix(X)
+        if len(self._names) < 2:
+            raise NotApplicable("A network needs at least 2 variables, but there is only 1.")
+        self._remember_columns(X)
+        series = _as_series(values, describe_rows(X, groups=groups))
+        require_variation(values, series.values, self._names, " within every recording")
+        return series
+
+    def _read_more(self, X: Any, groups: Any) -> Series:
+        return _as_series(self._same_columns(X), describe_rows(X, groups=groups))
+
+
+def _as_series(values: np.ndarray, rows: Rows) -> Series:
     order = np.lexsort((rows.sample, rows.recording))
-    values, rows = values[order], rows.take(order)
-    centred = centre(values, rows.recording)
-    require_variation(values, centred, names, " within every recording")
-    return centred, names, rows
+    rows = rows.take(order)
+    return Series(centre(values[order], rows.recording), rows, order)

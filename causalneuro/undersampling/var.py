@@ -11,96 +11,184 @@ import pandas as pd
 from ..errors import InputError, NotApplicable
 from ..graph import Graph
 from ..stats.checks import require_full_rank
-from ..stats.estimator import GroupedEstimator
-from ..stats.moments import group_means
-from .series import read_series
-from .var_likelihood import LagMoments
-from .var_search import fit_measured_rate, fit_rate, fit_rival, score, survives_time_reversal
+from ..stats.dependence import autocorrelation
+from .series import NetworkLearner, Series
+from .var_likelihood import LagMoments, Likelihood
+from .var_pairs import Pairs, common_tick, pair_rows
+from .var_rival import Rival, fit_rival, sparse_regression, survives_time_reversal
+from .var_search import RateSearch, refit, with_noise
 
-MAX_VARIABLES = 60
+MAX_VARIABLES = 50
+_MAX_ROUNDS = 12
 # A difference in BIC below this is not strong evidence (Kass and Raftery 1995).
 _TIE = 6.0
 
+_SMOOTHED = (
+    "The noise is itself serially dependent, as after low-pass filtering or under measurement noise, so no first-order "
+    "model fits at any rate."
+)
+_CORRELATED = "Hidden common causes or mixed signals explain the data as well as any faster process does."
+_MIXED = "Each channel records a mixture of sources."
+_FALLBACK = " Only lagged effects at the measured rate that survive a time-reversal control are shown."
 
-class UndersampledVAR(GroupedEstimator):
+
+class UndersampledVAR(NetworkLearner):
     """Learn a sparse linear system, and how many of its steps pass between two measurements.
 
-    Rows are paired only with their true successor, so gaps and the ends of recordings are respected. Not for BOLD:
-    haemodynamics defeat lag evidence, so use `BoldNetwork`.
+    Recordings are pooled, each with its own offsets and noise levels. Rows are paired only with their true successor,
+    so gaps are respected. Not for BOLD: haemodynamics defeat lag evidence, so use `BoldNetwork`.
 
     Parameters
     ----------
     max_rate
         The largest number of causal steps per measurement that is tried.
+    mixed
+        Set this for sensor-level EEG or MEG, which is then never taken for an undersampled system.
     n_starts
-        Starting points per rate.
+        Starting points per rate and round. Rounds go on while no rate fits and the search still improves.
 
     Attributes
     ----------
     rate_
-        The best rate. None if correlated noise explains the data better than any rate does, as with hidden common
-        causes or mixed signals; the causal timescale is then unknown.
+        The lowest of `rates_`, or None if the model does not hold; `note_` then says why.
     rates_
         All the rates that fit about as well as the best.
     graph_, weights_
         The graph and its weights (rows are causes) at `rate_`. If that is None, they show the lagged effects at the
         measured rate that survive a time-reversal control, with bidirected edges where the noise is correlated.
+    graphs_
+        The graph at each of `rates_`.
     scores_
-        The BIC of each rate and of "correlated noise", less the best one.
+        The BIC of each rate that was tried and of "correlated noise", less the best one.
     """
 
-    def __init__(self, max_rate: int = 3, *, n_starts: int = 12, random_state: int | None = 0) -> None:
+    def __init__(
+        self, max_rate: int = 3, *, mixed: bool = False, n_starts: int = 24, random_state: int | None = 0
+    ) -> None:
         self.max_rate = max_rate
+        self.mixed = mixed
         self.n_starts = n_starts
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        """`groups` names each row's recording, unless X has the index of a `Study`. Without either, X is one."""
-        if self.max_rate < 1 or self.n_starts < 1:
-            raise InputError(f"`max_rate` and `n_starts` must be at least 1, not {self.max_rate} and {self.n_starts}.")
-        centred, names, rows = read_series(X, groups)
-        self._remember_columns(X)
-        previous = rows.predecessors()
-        paired = np.flatnonzero(previous >= 0)
-        _require_size(len(names), len(paired))
-        scale = centred.std(axis=0)
-        Z = centred / scale
-        # One gain per recording leaves the weights as they are, and keeps a loud recording from dominating.
-        Z /= np.sqrt(np.maximum(group_means(np.mean(Z**2, axis=1), rows.recording), 1e-12))[rows.recording, None]
+    def fit(self, X: Any, y: Any = None, groups: Any = None, intervals: Any = None) -> Self:
+        """`groups` names each row's recording, unless X has the index of a `Study`. Without either, X is one.
+
+        For recordings of different rates, `intervals` gives each row's sampling interval. `rate_` then counts the steps
+        in their greatest common divisor.
+        """
+        if self.max_rate < 1 or self.n_starts < 2:
+            raise InputError(f"Need max_rate >= 1 and n_starts >= 2, but got {self.max_rate} and {self.n_starts}.")
+        series = self._read(X, groups)
+        self._scale = series.values.std(axis=0)
         # The search starts from the same points whatever the order of the columns.
-        order = np.argsort(np.sum(Z[previous[paired]] * Z[paired], axis=0), kind="stable")
-        before, after = Z[previous[paired]][:, order], Z[paired][:, order]
-        moments = LagMoments.of(before, after)
-        require_full_rank(moments.past, [names[column] for column in order])
-        moments = replace(moments, n_pairs=moments.n_pairs / _overdispersion(before, after, moments))
+        self._order = np.argsort(autocorrelation(series.values, series.rows.predecessors()), kind="stable")
+        self._tick = common_tick(intervals)
+        stretches = self._stretches(series, intervals)
+        _require_size(len(self._names), min((len(stretch.before) for stretch in stretches), default=0))
+        for stretch in stretches:
+            require_full_rank(stretch.before.T @ stretch.before, [self._names[column] for column in self._order])
+        parts = [stretch.moments() for stretch in stretches]
+        measured = Likelihood(parts, 1)
+        rivals = [fit_rival(part, measured.edge_cost * measured.n_pairs / part.n_pairs) for part in parts]
+        leading = [
+            survives_time_reversal(s.before, s.after, rival.weights) for s, rival in zip(stretches, rivals, strict=True)
+        ]
+        self.note_ = (
+            _MIXED if self.mixed else _SMOOTHED if any(stretch.is_smoothed() for stretch in stretches) else None
+        )
 
-        rng = np.random.default_rng(self.random_state)
-        fits = [fit_measured_rate(moments)]
-        fits += [fit_rate(moments, rate, self.n_starts, rng) for rate in range(2, self.max_rate + 1)]
-        rival = fit_rival(moments, fits[0])
-        scores = moments.n_pairs * np.array([*(score(fit, moments) for fit in fits), rival.score])
-        self.scores_ = pd.Series(scores - scores.min(), index=[*range(1, self.max_rate + 1), "correlated noise"])
-        leading = survives_time_reversal(before, after, rival.weights)
-        # Undersampling is claimed only on strong evidence against the plainer explanation, and only if some variable
-        # is seen to lead another: correlated noise alone has no direction.
-        unsupported = scores[-1] < scores[:-1].min() + _TIE or not leading[~np.eye(len(names), dtype=bool)].any()
-        rival_wins = rival.correlated.any() and scores[-1] < scores[0] - _TIE and unsupported
-        tied = [fit for fit, value in zip(fits, scores[:-1], strict=True) if value <= scores[:-1].min() + _TIE]
-        self.rates_ = [] if rival_wins else [fit.rate for fit in tied]
-        self.rate_ = None if rival_wins else tied[0].rate
-        weights = rival.weights * leading if rival_wins else tied[0].weights
-
-        restore = np.ix_(np.argsort(order), np.argsort(order))
-        self.weights_ = pd.DataFrame(weights[restore].T * scale / scale[:, None], index=names, columns=names)
-        self.graph_ = Graph(self.weights_ != 0, rival.correlated[restore] if rival_wins else None, names)
+        searches = [] if self.note_ else self._search(parts)
+        scores = {search.likelihood.rate: measured.n_pairs * search.score for search in searches}
+        rival_score = sum(part.n_pairs * rival.score for part, rival in zip(parts, rivals, strict=True))
+        best = min(scores.values(), default=np.inf)
+        self.scores_ = pd.Series([*scores.values(), rival_score], [*scores, "correlated noise"]) - min(
+            best, rival_score
+        )
+        # Undersampling is claimed only on strong evidence against the plainer explanation, and only if some variable is
+        # seen to lead another: correlated noise alone has no direction.
+        unsupported = rival_score < best + _TIE or not any(
+            (lead & ~np.eye(len(lead), dtype=bool)).any() for lead in leading
+        )
+        if not self.note_ and rivals[0].correlated.any() and rival_score < scores[1] - _TIE and unsupported:
+            self.note_ = _CORRELATED
+        if self.note_:
+            self._fall_back(rivals[0], leading[0], parts[0])
+        else:
+            self._adopt([search for search in searches if scores[search.likelihood.rate] <= best + _TIE])
         return self
 
+    def score(self, X: Any, y: Any = None, groups: Any = None, intervals: Any = None) -> float:
+        """The share of the error of predicting each variable from its own past that the model removes."""
+        model, own_past = 0.0, 0.0
+        for stretch in self._stretches(self._read_more(X, groups), intervals):
+            steps = stretch.stride * self.rate_ if self.rate_ else max(1, round(stretch.stride / self._fastest))
+            transition = np.linalg.matrix_power(self._parameters[: len(self._names)], steps)
+            model += np.sum((stretch.after - stretch.before @ transition.T) ** 2)
+            cross, power = np.sum(stretch.after * stretch.before, axis=0), np.sum(stretch.before**2, axis=0)
+            own_past += np.sum(stretch.after**2) - np.sum(cross**2 / np.maximum(power, 1e-300))
+        return float(1 - model / own_past) if own_past else np.nan
 
-def _overdispersion(before: np.ndarray, after: np.ndarray, moments: LagMoments) -> float:
-    """How much shared bursts of noise inflate chance correlations beyond the Gaussian model's."""
-    squared = (after - before @ moments.regression().T) ** 2
-    squared /= squared.mean(axis=0) + 1e-300
-    return max(1.0, float(np.mean((squared.T @ squared / len(squared))[np.triu_indices(squared.shape[1], 1)])))
+    def strengths(self, X: Any, groups: Any = None, intervals: Any = None) -> pd.DataFrame:
+        """The weights of the fitted graph's edges in other data, such as one subject's. NaN if those are too few."""
+        stretches = self._stretches(self._read_more(X, groups), intervals)
+        parts = [LagMoments.of(s.before, s.after, s.stride if self.rate_ else 1) for s in stretches]
+        weights = self._parameters[: len(self._names)]
+        enough = (
+            part.n_pairs > 2 * len(weights) and np.linalg.matrix_rank(part.past) == len(weights) for part in parts
+        )
+        if not parts or not all(enough):
+            return self._in_units(np.where(weights != 0, np.nan, 0))
+        start = np.vstack([weights, *[self._parameters[-1]] * len(parts)])
+        return self._in_units(refit(Likelihood(parts, self.rate_ or 1), start, with_noise(start))[0])
+
+    def _search(self, parts: list[LagMoments]) -> list[RateSearch]:
+        rng = np.random.default_rng(self.random_state)
+        weights = sparse_regression(parts[0], Likelihood(parts, 1).edge_cost)
+        start = np.vstack([weights, *(np.log(np.diag(part.residual(weights))) for part in parts)])
+        searches = [
+            RateSearch(Likelihood(parts, rate), start, self.n_starts, rng) for rate in range(1, self.max_rate + 1)
+        ]
+        # At the measured rate the likelihood has one optimum.
+        patience = {search: 3 for search in searches if search.likelihood.rate * parts[-1].stride > 1}
+        for _ in range(_MAX_ROUNDS):
+            patience = {search: 3 if search.improve() else left - 1 for search, left in patience.items() if left}
+            leader = min(searches, key=lambda search: search.score)
+            if leader.likelihood.misfit(leader.best) < 3:
+                break
+        return searches
+
+    def _adopt(self, tied: list[RateSearch]) -> None:
+        self.graphs_ = {
+            search.likelihood.rate: Graph(self._in_units(search.best) != 0, names=self._names) for search in tied
+        }
+        self.rates_ = list(self.graphs_)
+        self.rate_: int | None = self.rates_[0]
+        self._parameters = tied[0].best
+        self.weights_, self.graph_ = self._in_units(self._parameters), self.graphs_[self.rates_[0]]
+
+    def _fall_back(self, rival: Rival, leading: np.ndarray, part: LagMoments) -> None:
+        self.note_ = f"{self.note_}{_FALLBACK}"
+        self.rate_, self.rates_, self.graphs_, self._fastest = None, [], {}, part.stride
+        start = np.vstack([rival.weights * leading, np.log(np.diag(part.residual(rival.weights)))])
+        self._parameters = refit(Likelihood([replace(part, stride=1)], 1), start, with_noise(start))[0]
+        self.weights_ = self._in_units(self._parameters)
+        restore = np.argsort(self._order)
+        self.graph_ = Graph(self.weights_ != 0, rival.correlated[np.ix_(restore, restore)], self._names)
+
+    def _in_units(self, parameters: np.ndarray) -> pd.DataFrame:
+        restore = np.argsort(self._order)
+        weights = parameters[np.ix_(restore, restore)].T * self._scale / self._scale[:, None]
+        return pd.DataFrame(weights, index=self._names, columns=self._names)
+
+    def _stretches(self, series: Series, intervals: Any) -> list[Pairs]:
+        """The pairs of consecutive rows, by sampling interval from the shortest up."""
+        Z = (series.values / self._scale)[:, self._order]
+        if intervals is not None and np.shape(intervals) != (len(Z),):
+            raise InputError(
+                f"`intervals` has shape {np.shape(intervals)}, but there are {len(Z)} rows. Give one each."
+            )
+        strides = np.ones(len(Z)) if intervals is None else np.rint(np.asarray(intervals)[series.order] / self._tick)
+        return pair_rows(Z, series.rows, strides)
 
 
 def _require_size(n_variables: int, n_pairs: int) -> None:

@@ -1,4 +1,4 @@
-"""Does each edge come back when an environment is left out?"""
+"""Does each edge come back when an environment is left out, and does the network fit there?"""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -7,29 +7,45 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..errors import NotApplicable
 from ..graph import Graph
 from ..stats.rows import describe_rows, require_groups
-from .folds import fit_on
+from .folds import fit_on, take_rows
 
 
 @dataclass(frozen=True)
 class EdgeStability:
-    """The learner fitted on all the data, and the graph without each held-out unit."""
+    """The outcome of `edge_stability`.
+
+    Attributes
+    ----------
+    model
+        The learner, fitted on all the data.
+    folds
+        The graph without each held-out unit, or each tuple of units. Empty if there was nothing to leave out.
+    held_out
+        Per unit, the learner's `score` there, from the fit without it.
+    strengths
+        Per subject (rows) and edge (columns, in the order of `to_frame`), their own weight on the group's graph.
+    """
 
     model: Any
     folds: dict[Hashable, Graph]
+    held_out: pd.Series
+    strengths: pd.DataFrame
 
     def to_frame(self) -> pd.DataFrame:
-        """The model's edges, with the share of folds that link the pair at all (`linked`) and alike (`same`)."""
-        edges = self.model.graph_.to_frame()
-        position = {name: index for index, name in enumerate(self.model.graph_.names)}
-        pairs = [(position[source], position[target], kind) for source, target, kind in edges.itertuples(index=False)]
-        graphs = self.folds.values()
-        linked = np.mean([g.directed | g.directed.T | g.bidirected | g.undirected for g in graphs], axis=0)
-        same = {kind: np.mean([getattr(graph, kind) for graph in graphs], axis=0) for kind in set(edges["kind"])}
+        """Edges and weights, with the share of folds that link the pair at all (`linked`) and alike (`same`)."""
+        edges, graphs = self.model.graph_.to_frame(), list(self.folds.values())
+        shares = np.full((2, len(edges)), np.nan)
+        if graphs:
+            linked = np.mean([g.directed | g.directed.T | g.bidirected | g.undirected for g in graphs], axis=0)
+            places = _places(self.model.graph_)
+            shares[0] = linked[places]
+            for kind, rows in edges.groupby("kind").indices.items():
+                shares[1, rows] = np.mean([getattr(graph, kind) for graph in graphs], axis=0)[places][rows]
         return edges.assign(
-            linked=np.array([linked[i, j] for i, j, _ in pairs]),
-            same=np.array([same[kind][i, j] for i, j, kind in pairs]),
+            weight=_along_edges(self.model.weights_, self.model.graph_), linked=shares[0], same=shares[1]
         )
 
 
@@ -39,23 +55,60 @@ def edge_stability(
     groups: Any = None,
     *,
     subjects: Any = None,
+    intervals: Any = None,
     max_folds: int = 10,
     variables_without: Callable[[list[Hashable]], Any] | None = None,
 ) -> EdgeStability:
-    """Refit a network learner without each environment in turn.
+    """Fit a network learner on all the data, and again without each environment in turn.
 
-    With `subjects`, no subject is split. With more than `max_folds` units, several are left out at a time.
-    `variables_without` gives the X that was built without the listed units, for variables that were themselves fitted.
+    Parameters
+    ----------
+    subjects
+        If given, no subject is split, and `strengths` is by subject; otherwise it is by environment.
+    intervals
+        Each row's sampling interval, for a learner that takes them.
+    max_folds
+        With more units than this, several are left out at a time.
+    variables_without
+        For variables that were themselves fitted: gives the X that was built without the listed units.
     """
     require_groups(groups, "edge_stability")
     rows = describe_rows(X, groups=groups, subjects=subjects)
-    rows.require_environments("edge_stability")
     unit, labels = rows.held_out_units()
-    recordings = {"groups": rows.recording}
-    folds = {}
-    for fold in range(min(max_folds, len(labels))):
+    row_labels = {"groups": rows.recording} | ({} if intervals is None else {"intervals": intervals})
+
+    def part(table: Any, selected: np.ndarray) -> dict[str, Any]:
+        return {
+            name: take_rows(values, np.flatnonzero(selected)) for name, values in {"X": table, **row_labels}.items()
+        }
+
+    model = fit_on(learner, np.arange(len(rows)), X, None, row_labels)
+    folds, held_out = {}, pd.Series(np.nan, index=labels.rename("held_out"), name="score")
+    for fold in range(min(max_folds, len(labels)) if len(labels) > 1 else 0):
         left_out = list(labels[fold::max_folds])
         table = variables_without(left_out) if variables_without else X
-        name = left_out[0] if len(left_out) == 1 else tuple(left_out)
-        folds[name] = fit_on(learner, np.flatnonzero(unit % max_folds != fold), table, None, recordings).graph_
-    return EdgeStability(fit_on(learner, np.arange(len(rows)), X, None, recordings), folds)
+        try:
+            refit = fit_on(learner, np.flatnonzero(unit % max_folds != fold), table, None, row_labels)
+        except NotApplicable:
+            # The remaining data support no graph, so this fold upholds no edge.
+            graph = Graph(np.zeros_like(model.graph_.directed), names=model.graph_.names)
+        else:
+            graph = refit.graph_
+            for code in range(fold, len(labels), max_folds):
+                held_out.iloc[code] = refit.score(**part(table, unit == code))
+        folds[left_out[0] if len(left_out) == 1 else tuple(left_out)] = graph
+
+    owner, owners = (
+        (rows.environment, rows.environment_labels) if subjects is None else (rows.baseline, rows.baseline_labels)
+    )
+    own = [_along_edges(model.strengths(**part(X, owner == code)), model.graph_) for code in range(len(owners))]
+    return EdgeStability(model, folds, held_out, pd.DataFrame(np.array(own), index=owners.rename("subject")))
+
+
+def _places(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+    edges, names = graph.to_frame(), pd.Index(graph.names)
+    return names.get_indexer(edges["source"]), names.get_indexer(edges["target"])
+
+
+def _along_edges(weights: pd.DataFrame, graph: Graph) -> np.ndarray:
+    return np.where(graph.to_frame()["kind"] == "bidirected", np.nan, weights.to_numpy()[_places(graph)])

@@ -1,0 +1,51 @@
+"""The exact class at rates up to 6, beside gunfolds. Node order is random. Compilation is done beforehand."""
+
+import numpy as np
+from gunfolds import conversions
+from gunfolds.solvers.clingo_rasl import drasl
+
+import causalneuro as cn
+from harness import FIRST_SEED, table, timed
+from scenarios import ring_with_chords, sparse_with_self_loops
+
+FAMILIES = {"ring with chords": ring_with_chords, "sparse, with self-loops": sparse_with_self_loops}
+PEER_SECONDS = 20
+
+
+def peer_class(H):
+    observed = conversions.adjs2graph(H.directed.astype(int), H.bidirected.astype(int))
+    answers = drasl([observed], capsize=0, urate=6, timeout=PEER_SECONDS, pnum=1)
+    graphs = (conversions.num2CG(number, len(H.names)) for number in {answer[0] for answer in answers or ()})
+    return {(conversions.graph2adj(graph) != 0).tobytes() for graph in graphs}
+
+
+def compare(make, size, rate):
+    H = cn.Graph(make(size, FIRST_SEED + 10 * size + rate)).undersample(rate)
+    found, seconds = timed(lambda: cn.rasl(H), 3)
+    expected, peer_seconds = timed(lambda: peer_class(H))
+    ours = {graph.directed.tobytes() for graph in found.graphs}
+    stopped = peer_seconds >= PEER_SECONDS
+    agrees = expected <= ours if stopped else expected == ours
+    return len(ours), seconds, min(peer_seconds, PEER_SECONDS), stopped, agrees if found.complete else "capped"
+
+
+def main():
+    cn.rasl(cn.Graph(np.eye(2)))
+    cases = [(name, size, rate) for name in FAMILIES for size in (8, 12, 16, 20) for rate in (2, 3)]
+    results = [compare(FAMILIES[name], size, rate) for name, size, rate in cases]
+    rows = [
+        [*case, members, f"{seconds:.2g}", f"{'over ' * stopped}{peer:.2g}", f"{peer / seconds:.0f}", agrees]
+        for case, (members, seconds, peer, stopped, agrees) in zip(cases, results, strict=True)
+    ]
+    table(["family", "nodes", "rate", "members", "seconds", "gunfolds", "times faster", "same graphs"], rows)
+    ratios = np.array([peer / seconds for _, seconds, peer, *_ in results])
+    print(f"\nGeometric mean {np.exp(np.log(ratios).mean()):.0f} times faster; least {ratios.min():.1f}")
+
+    def large(make, rate):
+        graphs = [cn.Graph(make(100, FIRST_SEED + seed)).undersample(rate) for seed in range(5)]
+        runs = [timed(lambda H=H: cn.rasl(H, time_limit=30)) for H in graphs]
+        seconds = [seconds for _, seconds in runs]
+        return f"{np.median(seconds):.2g}", f"{max(seconds):.2g}", sum(found.timed_out for found, _ in runs)
+
+    rows = ([name, rate, *large(make, rate)] for name, make in FAMILIES.items() for rate in (2, 3))
+    table(["100 nodes, 5 graphs", "rate", "median seconds", "longest", "out of time at 30 s"], rows)

@@ -1,0 +1,56 @@
+"""Fitting and pruning a likelihood whose expected curvature is known."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+
+def minimise(
+    loss: Callable[[np.ndarray], tuple[float | np.ndarray, np.ndarray]],
+    curvature: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    parameters: np.ndarray,
+    free: np.ndarray,
+    tolerance: float,
+) -> tuple[np.ndarray, float, np.ndarray]:
+    """Damped Fisher scoring over the `free` parameters. Returns the optimum, its loss and the curvature near it."""
+    value, gradient = loss(parameters)
+    damping, identity = 1e-2, np.eye(int(free.sum()))
+    for _ in range(40):
+        information = curvature(parameters, free) + 1e-7 * identity
+        while damping < 1e4:
+            moved, step = parameters.copy(), np.linalg.solve(information + damping * identity, gradient[free])
+            moved[free] -= step / max(1, 2 * np.abs(step).max(initial=0))
+            new_value, new_gradient = loss(moved)
+            if new_value < value:
+                break
+            damping *= 10
+        else:
+            break
+        gain, parameters, value, gradient, damping = value - new_value, moved, new_value, new_gradient, damping / 5
+        if gain < tolerance:
+            break
+    return parameters, float(value), information
+
+
+def drop_weak(
+    values: np.ndarray, information: np.ndarray, groups: np.ndarray, threshold: np.ndarray | float
+) -> np.ndarray:
+    """Which parameters to keep after backward elimination on the quadratic approximation.
+
+    Each row of `groups` lists parameters that go together, if their Wald statistic is below `threshold`.
+    """
+    values, covariance = values.copy(), np.linalg.inv(information)
+    kept, threshold = np.ones(len(values), dtype=bool), np.broadcast_to(threshold, len(groups))
+    while len(groups):
+        blocks, estimates = covariance[groups[:, :, None], groups[:, None, :]], values[groups]
+        strength = np.sum(estimates * np.linalg.solve(blocks, estimates[..., None])[..., 0], axis=1) / threshold
+        weakest = int(strength.argmin())
+        if strength[weakest] >= 1:
+            break
+        group = groups[weakest]
+        slopes = np.linalg.solve(blocks[weakest], covariance[group]).T
+        values -= slopes @ values[group]
+        covariance -= slopes @ covariance[group]
+        kept[group] = False
+        groups, threshold = np.delete(groups, weakest, axis=0), np.delete(threshold, weakest)
+    return kept

@@ -1,0 +1,70 @@
+"""Pairs of consecutive rows, from recordings that may have gaps and different sampling intervals."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from math import lcm
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError, NotApplicable, listing
+from ..stats.dependence import autocorrelation
+from ..stats.moments import group_means
+from ..stats.rows import Rows
+from .var_likelihood import LagMoments
+
+_MAX_STRIDE = 6
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Rows and their successors. `previous` points to the pair one step earlier."""
+
+    before: np.ndarray
+    after: np.ndarray
+    previous: np.ndarray
+    stride: int
+
+    def _residuals(self) -> np.ndarray:
+        return self.after - self.before @ LagMoments.of(self.before, self.after).regression().T
+
+    def moments(self) -> LagMoments:
+        """Bursts of noise that variables share inflate chance correlations, so such pairs count for fewer."""
+        squared = self._residuals() ** 2
+        squared /= squared.mean(axis=0) + 1e-300
+        inflation = np.mean((squared.T @ squared / len(squared))[np.triu_indices(squared.shape[1], 1)])
+        return replace(LagMoments.of(self.before, self.after, self.stride), n_pairs=len(squared) / max(1.0, inflation))
+
+    def is_smoothed(self) -> bool:
+        """Undersampling leaves a first-order system's residuals white. Filtering does not."""
+        chance = 4 / np.sqrt(max(1, int(np.sum(self.previous >= 0))))
+        return bool(np.abs(autocorrelation(self._residuals(), self.previous)).max() > max(0.15, chance))
+
+
+def common_tick(intervals: Any) -> float:
+    """The longest time of which every interval is a whole multiple."""
+    distinct = np.unique(np.asarray(1.0 if intervals is None else intervals, dtype=float))
+    if not (np.isfinite(distinct) & (distinct > 0)).all():
+        raise InputError(f"Sampling intervals must be positive, but include {listing(distinct, 4)}.")
+    ratios = distinct / distinct[0]
+    divisions = lcm(*(Fraction(ratio).limit_denominator(_MAX_STRIDE).denominator for ratio in ratios))
+    if ratios[-1] * divisions > _MAX_STRIDE + 0.1 or not np.allclose(
+        ratios * divisions, np.rint(ratios * divisions), rtol=0.01
+    ):
+        raise NotApplicable(
+            f"The sampling intervals {listing(distinct)} are not multiples, up to {_MAX_STRIDE}, of one time step, so "
+            "one lag model cannot join them. Analyse each interval by itself."
+        )
+    return float(distinct[0] / divisions)
+
+
+def pair_rows(Z: np.ndarray, rows: Rows, strides: np.ndarray) -> list[Pairs]:
+    """One set of pairs per stride, from the shortest up."""
+    # One gain per recording leaves the weights as they are, and keeps a loud recording from dominating.
+    Z = Z / np.sqrt(np.maximum(group_means(np.mean(Z**2, axis=1), rows.recording), 1e-12))[rows.recording, None]
+    previous, sets = rows.predecessors(), []
+    for stride in np.unique(strides[previous >= 0]):
+        paired = (previous >= 0) & (strides == stride)
+        renumbered = np.where(paired, np.cumsum(paired) - 1, -1)
+        sets.append(Pairs(Z[previous[paired]], Z[paired], renumbered[previous[paired]], max(1, int(stride))))
+    return sets
