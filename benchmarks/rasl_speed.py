@@ -1,5 +1,7 @@
 """The exact class at rates up to 6, beside gunfolds. Node order is random. Compilation is done beforehand."""
 
+import multiprocessing
+
 import numpy as np
 from gunfolds import conversions
 from gunfolds.solvers.clingo_rasl import drasl
@@ -13,20 +15,29 @@ PEER_SECONDS = 20
 
 
 def peer_class(H):
+    """The members and the seconds of the search itself."""
     observed = conversions.adjs2graph(H.directed.astype(int), H.bidirected.astype(int))
-    answers = drasl([observed], capsize=0, urate=6, timeout=PEER_SECONDS, pnum=1)
+    answers, seconds = timed(lambda: drasl([observed], capsize=0, urate=6, pnum=1))
     graphs = (conversions.num2CG(number, len(H.names)) for number in {answer[0] for answer in answers or ()})
-    return {(conversions.graph2adj(graph) != 0).tobytes() for graph in graphs}
+    return {(conversions.graph2adj(graph) != 0).tobytes() for graph in graphs}, seconds
 
 
 def compare(make, size, rate):
     H = cn.Graph(make(size, FIRST_SEED + 10 * size + rate)).undersample(rate)
     found, seconds = timed(lambda: cn.rasl(H), 3)
-    expected, peer_seconds = timed(lambda: peer_class(H))
-    ours = {graph.directed.tobytes() for graph in found.graphs}
-    stopped = peer_seconds >= PEER_SECONDS
-    agrees = expected <= ours if stopped else expected == ours
-    return len(ours), seconds, min(peer_seconds, PEER_SECONDS), stopped, agrees if found.complete else "capped"
+    # In a process of its own, for its own time limit is not always obeyed.
+    with multiprocessing.Pool(1) as pool:
+        try:
+            expected, peer_seconds = pool.apply_async(peer_class, [H]).get(PEER_SECONDS + 5)
+        except multiprocessing.TimeoutError:
+            return len(found.graphs), seconds, PEER_SECONDS, True, "n/a"
+    return (
+        len(found.graphs),
+        seconds,
+        peer_seconds,
+        False,
+        expected == {graph.directed.tobytes() for graph in found.graphs},
+    )
 
 
 def main():

@@ -25,11 +25,11 @@ def test_the_likelihoods_gradient_and_curvature():
     weights = random_weights(3, seed=0)
     parts = [var_series(weights, 30_000, rate=2 * stride, seed=stride) for stride in (1, 2)]
     likelihood = Likelihood([LagMoments.of(x[:-1], x[1:], stride) for stride, x in enumerate(parts, start=1)], 2)
-    truth = np.vstack([weights.T, np.zeros(3)])
-    slope = approx_fprime(truth.ravel() + 0.1, lambda point: likelihood(point.reshape(4, 3))[0])
+    truth = np.vstack([weights.T, np.zeros((2, 3))])
+    slope = approx_fprime(truth.ravel() + 0.1, lambda point: likelihood(point.reshape(5, 3))[0])
     np.testing.assert_allclose(likelihood(truth + 0.1)[1].ravel(), slope, atol=1e-4)
-    curvature = approx_fprime(truth.ravel(), lambda point: likelihood(point.reshape(4, 3))[1].ravel(), 1e-6)
-    sensitivities = likelihood.sensitivities(truth, np.ones((4, 3), dtype=bool))
+    curvature = approx_fprime(truth.ravel(), lambda point: likelihood(point.reshape(5, 3))[1].ravel(), 1e-6)
+    sensitivities = likelihood.sensitivities(truth, np.ones((5, 3), dtype=bool))
     np.testing.assert_allclose(sensitivities @ sensitivities.T, curvature, atol=0.02 * curvature.max())
 
 

@@ -42,7 +42,8 @@ class LagMoments:
 class Likelihood:
     """The deviance, -2 log likelihood per pair of rows up to a constant, at one rate.
 
-    Parameters are stacked as the rows of A and then one row of log noise variances per part. Leading axes hold a batch of them.
+    Parameters are stacked as the rows of A and then one row of log noise variances per part. Leading axes hold
+    a batch of them.
     """
 
     def __init__(self, parts: Sequence[LagMoments], rate: int) -> None:

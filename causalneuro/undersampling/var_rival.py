@@ -58,7 +58,8 @@ def survives_time_reversal(
     """
     stretches = zip(np.array_split(before, 30), np.array_split(after, 30), strict=True)
     lagged = np.stack([late.T @ early for early, late in stretches])
-    lead = (lagged - lagged.swapaxes(1, 2)) * np.sign(weights)
+    # Positive where the cross-covariance is larger in size with the cause first.
+    lead = (lagged - lagged.swapaxes(1, 2)) * np.sign(np.sum(lagged + lagged.swapaxes(1, 2), axis=0))
     t = lead.mean(axis=0) / (lead.std(axis=0, ddof=1) / np.sqrt(len(lead)) + 1e-300)
     own_past = np.eye(len(weights), dtype=bool)
     # The weights were picked on the same data, so every pair counts as tested.
