@@ -54,6 +54,8 @@ def main():
     people = pd.read_csv(DATA / "fmri/abide_cc200/participants.tsv", sep="\t")
     with tempfile.TemporaryDirectory() as folder:
         paths = [DATA / f"fmri/abide_cc200/{name}_rois_cc200.1D" for name in people["FILE_ID"]]
-        sheet = pd.DataFrame({"path": paths, "subject": people["SUB_ID"], "site": people["SITE_ID"]})
+        sheet = pd.DataFrame(
+            {"path": paths, "subject": people["SUB_ID"], "site": people["SITE_ID"], "tr": people["tr_s"]}
+        )
         sheet.to_csv(f"{folder}/sheet.csv", index=False)
         workflow("abide_cc200, sites as environments", data=f"{folder}/sheet.csv", environment="site")

@@ -10,6 +10,7 @@ from .invariance.stabilized import StabilizedRegression
 from .study import Study, read_study
 from .undersampling.bold import BoldNetwork
 from .undersampling.closest import closest_graphs
+from .undersampling.measured import measured_graph
 from .undersampling.rasl import rasl
 from .undersampling.var import UndersampledVAR
 from .validation.definitions import compare_definitions
@@ -33,6 +34,7 @@ __all__ = [
     "compare_definitions",
     "edge_stability",
     "leave_one_environment_out",
+    "measured_graph",
     "rasl",
     "read_study",
     "roi_signals",

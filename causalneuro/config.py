@@ -74,19 +74,27 @@ class CoroIca(Section):
 class Icp(Section):
     max_candidates: Annotated[int, Field(ge=1, le=20)] = 12
     max_targets: PositiveInt = 250
+    test: Literal["robust", "classical"] = "robust"
+    model: Literal["linear", "spline"] = "linear"
+    lags: Annotated[int, Field(ge=0, le=10)] = 0
 
 
 class Anchor(Section):
     anchors: Names = []
+    gamma: NonNegativeFloat | Literal["auto"] = "auto"
+    penalty: NonNegativeFloat = 0.0
+    l1_ratio: Annotated[float, Field(ge=0, le=1)] = 0.0
 
 
 class Network(Section):
     method: Literal["auto", "bold", "var", "none"] = "auto"
     max_rate: Annotated[int, Field(ge=1, le=6)] = 3
+    amalgamate: PositiveFloat | None = None
 
 
 class Validation(Section):
     max_targets: PositiveInt = 24
+    definitions: dict[str, dict[str, Annotated[Names, Field(min_length=1)]]] = {}
 
 
 class Config(Section):
@@ -97,6 +105,7 @@ class Config(Section):
     target: str | None = None
     log_target: bool | Literal["auto"] = "auto"
     environment: Names = []
+    time_blocks: Annotated[int, Field(ge=2)] | None = None
     exogenous: Names = []
     alpha: Annotated[float, Field(gt=0, le=0.5)] = 0.05
     eeg: Eeg = Eeg()

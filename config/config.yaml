@@ -17,6 +17,8 @@ log_target: "auto"
 # The labels that define an environment, such as [subject, session] or [site]. With none: the subject or, if there is
 # only one, the run.
 environment: []
+# Also cut each recording into this many stretches of time, each a different environment. One recording is then enough.
+time_blocks: null
 # Variables that nothing causes, such as a stimulus. One that is the same in every recording is recognised anyway.
 exogenous: []
 # The level of every test, after correction for multiplicity.
@@ -64,17 +66,34 @@ icp:
   max_candidates: 12
   # With no target, at most this many variables are tried as the target.
   max_targets: 250
+  # "robust" allows for serial dependence. "classical" assumes independent rows, and is wrong on most recordings.
+  test: "robust"
+  # "spline" lets each cause act through a smooth curve. It searches at most 5 candidates.
+  model: "linear"
+  # Also offer this many past values of each variable, and of the target, as causes.
+  lags: 0
 
 anchor:
   # Variables to use as anchors, besides the environments and the exogenous variables.
   anchors: []
+  # 0 partials the anchors out, and 1 is least squares. "auto" takes the best value for the worst held-out environment.
+  gamma: "auto"
+  # An elastic-net penalty on the slopes, in the units of the variables.
+  penalty: 0.0
+  # The share of that penalty that is a lasso; the rest is a ridge.
+  l1_ratio: 0.0
 
 network:
   # "bold" for fMRI, "var" for other evenly sampled series, or "none". "auto" chooses by the kind of data.
   method: "auto"
   # For "var": the most causal steps that may pass between two measurements.
   max_rate: 3
+  # For "var": seconds to spend, per network, on a second opinion from the graph closest to the subjects' own graphs.
+  amalgamate: null
 
 validation:
   # With no target, the models of at most this many variables are validated, those with identified causes first.
   max_targets: 24
+  # With a target: other definitions of the variables to compare. Each averages some candidates into new ones, as in
+  # {bilateral: {OCC: [LOCC, ROCC]}}. Channels against components, and each band alone, are compared anyway.
+  definitions: {}

@@ -158,3 +158,51 @@ def test_fmriprep_output_is_censored_denoised_and_named(fmri_study, tmp_path):
     assert json.loads((out / "dataset_description.json").read_text())["DatasetType"] == "derivative"
     with pytest.raises(cn.InputError, match="need an atlas"):
         run_steps(data=root, output=tmp_path / "out")
+
+
+def test_merged_variables_are_compared_with_split_ones(tables, tmp_path):
+    definitions = {"definitions": {"lumped": {"both": ["x", "m"]}}}
+    out = run_steps(data=tables, output=tmp_path / "out", target="y", validation=definitions)
+    compared = Run.load(out).validation.tables["definitions"].set_index("definition")
+    assert compared["verdict"].to_dict() == {"as analysed": "causal candidate", "lumped": "refuted"}
+    assert "lumped" in (out / "report.html").read_text()
+
+
+@pytest.mark.parametrize("icp", [{"test": "classical"}, {"model": "spline"}, {"lags": 1}], ids=str)
+def test_variants_of_icp_run_in_the_workflow(tables, tmp_path, icp):
+    run = Run.load(run_steps(data=tables, output=tmp_path / "out", target="y", icp=icp))
+    assert run.outcomes["parents"].tolist() == [["m"]]
+    assert run.outcomes["candidates"].item() == (5 if "lags" in icp else 2)
+
+
+def test_time_blocks_make_one_recording_enough_and_anchor_options_apply(tables, tmp_path):
+    parts = [
+        pd.read_csv(path, sep="\t") + shift * np.array([0, 1, 0.8])
+        for shift, path in enumerate(sorted(tables.parent.iterdir()))
+    ]
+    pd.concat(parts).to_csv(tmp_path / "long.tsv", sep="\t", index=False)
+    anchor = {"gamma": 3, "penalty": 0.2, "l1_ratio": 1}
+    run = Run.load(
+        run_steps(data=tmp_path / "long.tsv", output=tmp_path / "out", target="y", time_blocks=4, anchor=anchor)
+    )
+    assert (run.facts["environments"], run.outcomes["parents"].tolist()) == (4, [["m"]])
+    assert run.anchor.tables["path"].query("gamma == 3 and variable == 'x'")["slope"].item() == 0
+
+
+def test_a_sheet_gives_each_recording_its_tr(tables, tmp_path):
+    (tables.parent / "sheet.csv").write_text("path;subject;TR\ns01.tsv;a;1,5\ns02.tsv;b;3\n")
+    out = run_steps(data=tables.parent / "sheet.csv", output=tmp_path / "out", until="study")
+    assert cn.read_study(out).recordings["interval"].tolist() == [1.5, 3]
+
+
+def test_a_var_graph_gets_its_equivalence_class_and_a_second_opinion(tmp_path):
+    weights = cn.simulate.random_weights(5, extra_edges=1, self_loops=False, seed=0)
+    for subject in range(3):
+        np.savetxt(tmp_path / f"s{subject}.txt", cn.simulate.var_series(weights, 3000, rate=2, seed=subject))
+    out = run_steps(
+        data=tmp_path / "s{subject}.txt", output=tmp_path / "out", network={"method": "var", "amalgamate": 60}
+    )
+    edges = Run.load(out).edges
+    assert len(edges) == np.count_nonzero(weights)
+    assert (set(edges["in_class"]), set(edges["closest"])) == ({"all"}, {1})
+    assert "This subject's edges" in (out / "sub-0.html").read_text()

@@ -62,6 +62,12 @@ def test_a_bad_table_is_refused_with_the_file_and_the_cause(tmp_path, text, mess
         read(tmp_path, text).numbers("a")
 
 
+@pytest.mark.parametrize("cell", ["8,839.39", "8.839,39", "8 839,39"])
+def test_numbers_with_thousands_separators_are_not_taken_for_labels(tmp_path, cell):
+    table = read(tmp_path, f"a\tb\n{cell}\trest\n")
+    assert (table.is_text("a"), table.is_text("b")) == (False, True)
+
+
 def test_a_huge_table_is_refused_unread(tmp_path):
     with (tmp_path / "huge.tsv").open("wb") as file:
         file.truncate(tables.MAX_BYTES + 1)

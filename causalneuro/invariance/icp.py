@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, unknown_name
+from ..errors import InputError, NotApplicable, unknown_name
 from ..stats.checks import is_binary, require_level
 from ..stats.estimator import GroupedRegressor
 from ..stats.invariance import MIN_ROWS_PER_ENVIRONMENT
@@ -90,7 +90,7 @@ class ICP(GroupedRegressor):
         """Predict from `best_set_`; for a binary target, the probability of its higher value."""
         values = self._same_columns(X)
         if self.lags:
-            raise InputError("With `lags`, prediction would need the target's past. Add lagged columns to X instead.")
+            raise NotApplicable("With `lags`, ICP cannot predict: that would need the target's past.")
         return self._predict(values[:, self._columns])
 
     def by_environment(self, predictors: Iterable[Hashable] | None = None) -> pd.DataFrame:

@@ -4,6 +4,8 @@ import glob
 import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
+from math import isnan, nan
 from pathlib import Path
 
 from ..errors import InputError, listing
@@ -21,6 +23,7 @@ _SHEET_COLUMNS = {
     "task": ("task",),
     "events": ("events",),
     "confounds": ("confounds",),
+    "tr": ("tr", "repetition_time", "RepetitionTime"),
 }
 
 
@@ -102,13 +105,15 @@ def _in_sheet(sheet: Path) -> list[Recording]:
         raise InputError(f"{sheet} lists {listing(repeated)} more than once. Keep one line for each recording.")
     identities = [{key: row[key] for key in ("subject", "session", "task", "run") if key in row} for row in rows]
     ambiguous = len({tuple(identity.items()) for identity in identities}) < len(rows)
+    trs = table.numbers(column).tolist() if (column := table.find(*_SHEET_COLUMNS["tr"])) else [nan] * len(rows)
+    if implausible := [tr for tr in trs if tr <= 0 or tr > 30]:
+        raise InputError(f"{sheet} gives a TR of {implausible[0]:g}. Give it in seconds.")
     found = []
-    for row, identity in zip(rows, identities, strict=True):
+    for row, identity, tr in zip(rows, identities, trs, strict=True):
         listed = row.pop(path_column)
         files = {role: str(sheet.parent / row.pop(role)) for role in ("events", "confounds") if role in row}
-        found.append(
-            _loose(sheet.parent / listed, identity | ({"file": listed} if ambiguous else {}), row, files.items())
-        )
+        loose = _loose(sheet.parent / listed, identity | ({"file": listed} if ambiguous else {}), row, files.items())
+        found.append(replace(loose, tr=None if isnan(tr) else tr))
     return found
 
 

@@ -21,13 +21,17 @@ _ABBREVIATIONS = {"subject": "sub", "session": "ses"}
 
 @dataclass(frozen=True)
 class Recording:
-    """`name` is unique and safe in a file name. `companions` are the other files that belong to the recording."""
+    """`name` is unique and safe in a file name. `companions` are the other files that belong to the recording.
+
+    `tr` is set where a sheet gives the recording a repetition time of its own.
+    """
 
     name: str
     kind: Kind
     path: str
     labels: dict[str, str]
     companions: dict[str, str] = field(default_factory=dict)
+    tr: float | None = None
 
     @property
     def subject(self) -> str:

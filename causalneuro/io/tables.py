@@ -13,8 +13,9 @@ import numpy as np
 from ..errors import InputError, listing, unknown_name
 
 MAX_BYTES = 256 << 20
-MISSING_CELLS = frozenset({"", "n/a", "na", "nan", "null", "none", "#n/a"})
+MISSING_CELLS = frozenset({"", "n/a", "na", "nan", "#n/a"})
 _SEPARATORS = ("\t", ";", ",", "|")
+_GROUPED_DIGITS = re.compile(r"[-+]?\d{1,3}([\s.,']\d{3})+([.,]\d+)?")
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -45,7 +46,7 @@ class Table:
     def is_text(self, column: str) -> bool:
         """Whether the column has words, and no numbers."""
         filled = [cell for cell in set(self.text(column)) if cell.lower() not in MISSING_CELLS]
-        return bool(filled) and not any(map(_is_number, filled))
+        return bool(filled) and not any(_is_number(cell) or _GROUPED_DIGITS.fullmatch(cell) for cell in filled)
 
     def numbers(self, column: str) -> np.ndarray:
         """The column as floats, with NaN for missing values."""
@@ -57,7 +58,9 @@ class Table:
         commas = [cell for cell in cells if "," in cell]
         for cell, line in zip(cells, self.lines, strict=True):
             if not _is_number(cell):
-                raise self._bad_cell(line, column, cell, "is not a number. Write a plain number, or n/a.")
+                raise self._bad_cell(
+                    line, column, cell, "is not a plain number. Write one without thousands separators, or n/a."
+                )
         if commas and (any("." in cell for cell in cells) or all(map(_COULD_BE_THOUSANDS.fullmatch, commas))):
             advice = "could hold a decimal comma or a thousands separator. Save the numbers with decimal points."
             raise self._bad_cell(self.lines[cells.index(commas[0])], column, commas[0], advice)
@@ -114,7 +117,7 @@ def _read_lines(path: Path) -> list[str]:
 def _split(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
     if separator == " ":
         return list(enumerate(map(str.split, lines), start=1))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
     return [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
 
 

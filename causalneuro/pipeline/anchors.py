@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError, NotApplicable, unknown_name
-from ..invariance.anchor import AnchorRegression
+from ..invariance.anchor import DEFAULT_GAMMAS, AnchorRegression
 from ..results import Result
 from .causes import for_each_target
 from .design import Design, load_design
@@ -38,6 +38,12 @@ def choose_anchors(design: Design, target: str, settings: dict[str, Any]) -> Anc
     return Anchoring(design.study.groups("recording") if absorbed else design.groups, continuous, predictors)
 
 
+def make_anchor_regression(settings: dict[str, Any]) -> AnchorRegression:
+    options = settings["anchor"]
+    gammas = DEFAULT_GAMMAS if options["gamma"] == "auto" else sorted({*DEFAULT_GAMMAS, options["gamma"]})
+    return AnchorRegression(options["gamma"], gammas=gammas, alpha=options["penalty"], l1_ratio=options["l1_ratio"])
+
+
 def regress_on_anchors(out_dir: Path, settings: dict[str, Any]) -> Result:
     design = load_design(out_dir)
     targets = design.targets()[: settings["icp"]["max_targets"]]
@@ -50,7 +56,7 @@ def regress_on_anchors(out_dir: Path, settings: dict[str, Any]) -> Result:
 def _analyse(design: Design, target: str, settings: dict[str, Any]) -> dict[str, pd.DataFrame]:
     anchoring, table = choose_anchors(design, target, settings), design.table
     X, y = table[anchoring.predictors], table[target]
-    model = AnchorRegression().fit(X, y, subjects=design.subjects, **anchoring.fit_arguments(table))
+    model = make_anchor_regression(settings).fit(X, y, subjects=design.subjects, **anchoring.fit_arguments(table))
     if model.note_:
         raise NotApplicable(model.note_)
     errors = model.held_out_errors()

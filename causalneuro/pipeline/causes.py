@@ -15,8 +15,8 @@ from ..results import Result
 from ..stats.checks import is_binary
 from .design import Design, load_design
 
-# Each subset takes a logistic fit of its own, in every validation fold.
-_MAX_BINARY_CANDIDATES = 8
+# Each subset takes fits of its own, in every validation fold.
+_MAX_BINARY_CANDIDATES, _MAX_SPLINE_CANDIDATES = 8, 5
 
 
 def find_causes(out_dir: Path, settings: dict[str, Any]) -> Result:
@@ -54,8 +54,20 @@ def for_each_target(
 
 
 def make_icp(y: pd.Series, settings: dict[str, Any]) -> ICP:
-    screen = settings["icp"]["max_candidates"]
-    return ICP(settings["alpha"], screen=min(screen, _MAX_BINARY_CANDIDATES) if is_binary(y.to_numpy()) else screen)
+    options = settings["icp"]
+    icp = ICP(settings["alpha"], test=options["test"], lags=options["lags"], screen=options["max_candidates"])
+    if options["model"] == "spline":
+        from sklearn.linear_model import Ridge
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import SplineTransformer
+
+        curves = make_pipeline(SplineTransformer(knots="quantile", extrapolation="linear"), Ridge(1e-3))
+        return icp.set_params(regressor=curves, screen=min(options["max_candidates"], _MAX_SPLINE_CANDIDATES))
+    return (
+        icp.set_params(screen=min(options["max_candidates"], _MAX_BINARY_CANDIDATES))
+        if is_binary(y.to_numpy())
+        else icp
+    )
 
 
 def make_stabilized(settings: dict[str, Any]) -> StabilizedRegression:
@@ -69,7 +81,9 @@ def _analyse(design: Design, target: str, settings: dict[str, Any], n_targets: i
     # Sets are rejected at the plain level, so that the correction cannot make a bad model look acceptable.
     variables = icp.to_frame().assign(p=np.minimum(icp.pvalues_ * n_targets, 1))
     variables = variables.assign(
-        parent=variables["p"] <= icp.alpha, stable_importance=stabilized.importances_, stable_slope=stabilized.coef_
+        parent=variables["p"] <= icp.alpha,
+        stable_importance=stabilized.importances_,
+        stable_slope=pd.Series(stabilized.coef_, X.columns),
     )
     parents = variables.index[variables["parent"]].tolist()
     outcome = {
@@ -78,14 +92,16 @@ def _analyse(design: Design, target: str, settings: dict[str, Any], n_targets: i
         "best_set": _as_text(icp.best_set_),
         "p_model": icp.model_pvalue_,
         "accepted_sets": len(icp.accepted_sets_),
-        "candidates": X.shape[1],
+        "candidates": len(variables),
         "searched": int(icp.pvalues_.count()),
     }
     sets = icp.ranked_sets(10)
     return {
         "targets": pd.DataFrame([outcome]),
         "variables": variables.reset_index(),
-        "sets": sets.assign(set=[_as_text([name for name in X if name in subset]) for subset in sets["set"]]),
+        "sets": sets.assign(
+            set=[_as_text([name for name in variables.index if name in subset]) for subset in sets["set"]]
+        ),
         "environments": icp.by_environment().reset_index(),
     }
 

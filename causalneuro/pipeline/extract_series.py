@@ -17,7 +17,7 @@ from .extracted import drop_incomplete, extracted_result
 
 def extract_bold(recording: Recording, fmri: Fmri) -> Result:
     image = open_image(recording.path, 4)
-    tr, mismatch = repetition_time(image, fmri.tr, recording.companion("sidecar"))
+    tr, mismatch = repetition_time(image, recording.tr or fmri.tr, recording.companion("sidecar"))
     signals = _flat_as_missing(region_means(image, fmri.atlas, fmri.lut, recording.companion("mask")))
     # The scanner's gain differs between runs. One factor for all regions removes it and leaves every slope as it is.
     is_raw = bool((signals.mean().dropna() > 5 * signals.std().dropna()).mean() > 0.5)
@@ -30,7 +30,7 @@ def extract_bold(recording: Recording, fmri: Fmri) -> Result:
 def extract_table(recording: Recording, fmri: Fmri) -> Result:
     signals, conditions, notes = read_series(Path(recording.path))
     signals = _flat_as_missing(signals)
-    if tr := fmri.tr or sidecar_tr(recording.companion("sidecar")):
+    if tr := recording.tr or fmri.tr or sidecar_tr(recording.companion("sidecar")):
         return _as_series(recording, signals, fmri, tr, unit="as in the table", notes=notes, conditions=conditions)
     variables = pd.DataFrame(
         {"kind": "variable", "unit": "as in the table", "source": signals.columns}, signals.columns

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,11 @@ def gather(out_dir: Path, settings: dict[str, Any]) -> Result:
         conditions={name: extracted[name].tables["conditions"].drop(columns="sample") for name in used},
     )
     environment = settings["environment"] or _default_environment(study)
+    if blocks := settings["time_blocks"]:
+        position = study.data.groupby("recording", sort=False)
+        block = position.cumcount() * blocks // position[kept[0]].transform("size") + 1
+        study = replace(study, conditions=study.conditions.assign(time_block=block.astype(str)))
+        environment = [*environment, "time_block"]
     for column in environment:
         if (unlabelled := study.groups(column) == MISSING).any() and len(environment) == 1:
             names = listing(study.data.index[unlabelled].unique("recording"))

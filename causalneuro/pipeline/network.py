@@ -3,14 +3,18 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..errors import NotApplicable
+from ..graph import Graph
 from ..results import Result
 from ..undersampling.bold import BoldNetwork
 from ..undersampling.var import UndersampledVAR
 from ..validation.edges import edge_stability
 from .design import MAX_FOLDS, Design, load_design
+
+_CLASS_SECONDS = 60
 
 
 def learn_network(out_dir: Path, settings: dict[str, Any]) -> Result:
@@ -26,7 +30,7 @@ def learn_network(out_dir: Path, settings: dict[str, Any]) -> Result:
             learner = BoldNetwork(settings["alpha"], exogenous=[n for n in design.facts["exogenous"] if n in names])
         else:
             learner = UndersampledVAR(settings["network"]["max_rate"], mixed=bool((members["kind"] == "channel").any()))
-        tables, facts = _learn(design, learner, names)
+        tables, facts = _learn(design, learner, names, settings["network"])
         networks.append({"name": band, "variables": names, **facts})
         parts.append({name: table.assign(network=band) for name, table in tables.items()})
     stacked = {name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]}
@@ -46,7 +50,9 @@ def _choose_method(design: Design, method: str) -> str:
     return method if method != "auto" else "bold" if kind == "bold" else "var"
 
 
-def _learn(design: Design, learner: Any, names: list[str]) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+def _learn(
+    design: Design, learner: Any, names: list[str], options: dict[str, Any]
+) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     intervals = design.study.recordings["interval"].loc[design.table.index.get_level_values("recording")]
     is_var = isinstance(learner, UndersampledVAR)
     stability = edge_stability(
@@ -62,9 +68,38 @@ def _learn(design: Design, learner: Any, names: list[str]) -> tuple[dict[str, pd
     facts = {"folds": len(stability.folds), "note": model.note_}
     if is_var:
         facts |= {"rate": model.rate_, "rates": model.rates_, "scores": model.scores_.rename(str).to_dict()}
+        if model.rate_:
+            edges["in_class"] = _status_in_class(model.graph_, model.rate_, options["max_rate"])
+        if model.rate_ and options["amalgamate"]:
+            edges["closest"], facts["amalgamation"] = _amalgamate(design, model.graph_, options)
     else:
         flags = [model.maybe_undersampling_.loc[pair] for pair in zip(edges["source"], edges["target"], strict=True)]
         edges["maybe_undersampling"] = pd.Series(flags, dtype=bool)
     own = stability.strengths.melt(var_name="edge", value_name="strength", ignore_index=False).dropna().reset_index()
     strengths = own.astype({"edge": int}).join(edges[["source", "target", "kind"]], on="edge").drop(columns="edge")
     return {"edges": edges, "fit": stability.held_out.reset_index(), "strengths": strengths}, facts
+
+
+def _status_in_class(graph: Graph, rate: int, max_rate: int) -> list[str]:
+    """Per edge: do all graphs that look the same at the measured rate have it, or only some?"""
+    from ..undersampling.rasl import rasl
+
+    statuses = rasl(graph.undersample(rate), max_rate, _CLASS_SECONDS, max_graphs=1).edges["status"]
+    return statuses[graph.directed.ravel()].tolist()
+
+
+def _amalgamate(design: Design, graph: Graph, options: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
+    """Per edge, the share of the graphs closest to the subjects' measured ones that have it."""
+    from ..undersampling.closest import closest_graphs
+    from ..undersampling.measured import measured_graph
+
+    measured = [measured_graph(table) for _, table in design.table[graph.names].groupby("subject")]
+    found = closest_graphs(
+        [each.graph for each in measured],
+        options["max_rate"],
+        options["amalgamate"],
+        directed_weights=[each.directed_weights for each in measured],
+        bidirected_weights=[each.bidirected_weights for each in measured],
+    )
+    facts = {"optimal": found.optimal, "rates": found.rates[0], "edges": found.graphs[0].to_frame().to_numpy()[:, :2]}
+    return np.mean([each.directed for each in found.graphs], axis=0)[graph.directed], facts

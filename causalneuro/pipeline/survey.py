@@ -49,7 +49,7 @@ def overview(plan: Plan) -> list[str]:
         lines.append(f"Columns of the events, for a target: {listing(columns, 30)}.")
     if recordings[0].kind == "bold" and not plan.config.fmri.atlas:
         lines.append("A run will need an atlas (--atlas, or `fmri.atlas`).")
-    if recordings[0].kind == "table" and not plan.config.fmri.tr:
+    if recordings[0].kind == "table" and not (plan.config.fmri.tr or recordings[0].tr):
         lines.append("If these are BOLD series, give their TR (--tr, or `fmri.tr`).")
     return lines
 
@@ -83,7 +83,7 @@ def _eeg(plan: Plan, recording: Recording) -> tuple[int, str]:
 
 def _bold(plan: Plan, recording: Recording) -> tuple[int, str]:
     image, fmri = open_image(recording.path, 4), plan.config.fmri
-    tr, mismatch = repetition_time(image, fmri.tr, recording.companion("sidecar"))
+    tr, mismatch = repetition_time(image, recording.tr or fmri.tr, recording.companion("sidecar"))
     rows, confounds = image.shape[3], "no confounds"
     if path := recording.companion("confounds"):
         keep = read_confounds(path, image.shape[3], max_displacement=fmri.max_displacement).keep

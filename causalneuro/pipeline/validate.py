@@ -7,11 +7,11 @@ import pandas as pd
 from sklearn.linear_model import LinearRegression
 
 from ..errors import NotApplicable
-from ..invariance.anchor import AnchorRegression
 from ..results import Result
 from ..validation.held_out import HeldOut, leave_one_environment_out
-from .anchors import choose_anchors
+from .anchors import choose_anchors, make_anchor_regression
 from .causes import for_each_target, make_icp, make_stabilized
+from .definitions import compare_variable_definitions
 from .design import Design, load_design
 
 MODELS = ICP, STABILIZED, ANCHOR, LEAST_SQUARES = "ICP", "Stabilized regression", "Anchor regression", "Least squares"
@@ -36,6 +36,8 @@ def validate(out_dir: Path, settings: dict[str, Any]) -> Result:
         targets[: settings["validation"]["max_targets"]],
         lambda target: _validate(design, target, settings, chosen_models(target)),
     )
+    if design.facts["target"] and (compared := compare_variable_definitions(design, settings)) is not None:
+        tables["definitions"] = compared
     by_subject = design.rows.held_out_units()[0] is design.rows.baseline or design.facts["environment"] == ["subject"]
     unit = "subject" if by_subject else "/".join(design.facts["environment"])
     return Result({"unit": unit, "skipped_targets": skipped}, tables)
@@ -45,7 +47,7 @@ def _validate(design: Design, target: str, settings: dict[str, Any], models: lis
     estimators = {
         ICP: make_icp(design.table[target], settings),
         STABILIZED: make_stabilized(settings),
-        ANCHOR: AnchorRegression(),
+        ANCHOR: make_anchor_regression(settings),
         LEAST_SQUARES: LinearRegression(),
     }
     verdicts, units = [], []
@@ -57,7 +59,7 @@ def _validate(design: Design, target: str, settings: dict[str, Any], models: lis
         try:
             result = _hold_out(design, estimators[name], predictors, target, settings["alpha"], params)
         except NotApplicable as error:
-            reason = f"Once one unit is held out: {error}"
+            reason = str(error)
             verdicts.append({"model": name, "verdict": "not tested", "reason": reason})
             continue
         verdicts.append(

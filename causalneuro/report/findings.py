@@ -155,14 +155,14 @@ def _anchors(run: Run) -> tuple[Tone, str]:
             "environment by more than 5% against least squares."
         )
     gamma = f"{table['gamma'][0]:g}".replace("inf", "infinity")
-    if gain[0] <= 0.05:
+    if abs(gain[0]) <= 0.05:
         return (
             "note",
-            f"It does about as well as least squares in the worst held-out environment (best gamma: {gamma}).",
+            f"It does about as well as least squares in the worst held-out environment (gamma {gamma}).",
         )
     return (
         "note",
-        f"With gamma {gamma}, the worst held-out environment's error is {gain[0]:.0%} below that of least squares.",
+        f"With gamma {gamma}, the worst held-out environment's error is {1 - gain[0]:.0%} of that of least squares.",
     )
 
 

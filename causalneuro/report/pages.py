@@ -113,7 +113,7 @@ def _cell(value: Any, column: str = "") -> str:
         return str(value)
     if column == "p" or column.startswith("p_"):
         return "< 0.001" if value < 0.001 else f"{value:.2g}"
-    if column in ("linked", "same", "anchor_share"):
+    if column in ("linked", "same", "closest", "anchor_share"):
         return f"{value:z.0%}"
     if column.startswith("r2") or column in (
         "mean_shift",

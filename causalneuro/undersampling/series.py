@@ -29,15 +29,15 @@ class NetworkLearner(GroupedEstimator):
         if len(self._names) < 2:
             raise NotApplicable("A network needs at least 2 variables, but there is only 1.")
         self._remember_columns(X)
-        series = _as_series(values, describe_rows(X, groups=groups))
+        series = as_series(values, describe_rows(X, groups=groups))
         require_variation(values, series.values, self._names, " within every recording")
         return series
 
     def _read_more(self, X: Any, groups: Any) -> Series:
-        return _as_series(self._same_columns(X), describe_rows(X, groups=groups))
+        return as_series(self._same_columns(X), describe_rows(X, groups=groups))
 
 
-def _as_series(values: np.ndarray, rows: Rows) -> Series:
+def as_series(values: np.ndarray, rows: Rows) -> Series:
     order = np.lexsort((rows.sample, rows.recording))
     rows = rows.take(order)
     return Series(centre(values[order], rows.recording), rows, order)

@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression
 
 from ..errors import InputError
 from ..stats.breaks import PVALUES
-from .held_out import leave_one_environment_out
+from .held_out import HeldOut, leave_one_environment_out
 
 
 def compare_definitions(
@@ -29,19 +29,27 @@ def compare_definitions(
     """
     if not definitions:
         raise InputError("`definitions` is empty. Map a name to each table of variables.")
-    rows = {}
+    results = {}
     for name, definition in definitions.items():
         X, model = definition if isinstance(definition, tuple) else (definition, estimator)
         model = LinearRegression() if model is None else model
-        result = leave_one_environment_out(model, X, y, groups, subjects=subjects, alpha=alpha)
-        rows[name] = {
-            "variables": X.shape[1],
+        results[name] = X.shape[1], leave_one_environment_out(model, X, y, groups, subjects=subjects, alpha=alpha)
+    return summarise_definitions(results)
+
+
+def summarise_definitions(results: Mapping[str, tuple[int, HeldOut]]) -> pd.DataFrame:
+    """From each definition's number of variables and its validation."""
+    rows = {
+        name: {
+            "variables": size,
             "invariant": bool(result.units["invariant"].all()),
             "p_invariance": result.units[PVALUES].min(axis=None),
             "units_broken": int((~result.units["invariant"]).sum()),
             "r2": result.r2,
-            "worst_r2": result.units["r2"].min(),
+            "r2_worst": result.units["r2"].min(),
             "verdict": result.verdict,
         }
+        for name, (size, result) in results.items()
+    }
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("definition")
     return table.sort_values(["invariant", "r2"], ascending=False)

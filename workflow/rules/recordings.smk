@@ -46,7 +46,7 @@ rule study:
     output:
         "group/study.json",
     params:
-        settings=lambda wildcards: PLAN.settings("target", "log_target", "environment", "exogenous"),
+        settings=lambda wildcards: PLAN.settings("target", "log_target", "environment", "time_blocks", "exogenous"),
     log:
         "logs/study.log",
     conda:

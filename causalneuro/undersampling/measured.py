@@ -1,0 +1,46 @@
+"""The graph at the measured rate, with the evidence for each of its entries."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..errors import NotApplicable
+from ..graph import Graph
+from ..stats.checks import as_matrix, require_full_rank, require_variation
+from ..stats.moments import correlation
+from ..stats.rows import describe_rows
+from .series import as_series
+from .var_pairs import pair_rows
+
+
+@dataclass(frozen=True)
+class MeasuredGraph:
+    """The input of `closest_graphs`. A weight is the evidence for its entry, present or absent, from BIC."""
+
+    graph: Graph
+    directed_weights: np.ndarray
+    bidirected_weights: np.ndarray
+
+
+def measured_graph(X: Any, groups: Any = None) -> MeasuredGraph:
+    """Lagged regression gives the directed edges, and correlated residuals the bidirected ones."""
+    values, names = as_matrix(X)
+    series = as_series(values, describe_rows(X, groups=groups))
+    require_variation(values, series.values, names, " within every recording")
+    pairs = pair_rows(series.values / series.values.std(axis=0), series.rows, np.ones(len(values)))
+    if not pairs or len(pairs[0].before) < 5 * len(names):
+        raise NotApplicable(f"A graph of {len(names)} variables needs {5 * len(names)} pairs of consecutive rows.")
+    moments = pairs[0].moments()
+    require_full_rank(moments.past, names)
+    slopes = moments.regression()
+    residual = moments.residual(slopes)
+    lagged = slopes.T**2 / np.outer(np.diag(np.linalg.inv(moments.past)), np.diag(residual))
+    directed, bidirected = (
+        moments.n_pairs * size - np.log(moments.n_pairs) for size in (lagged, correlation(residual) ** 2)
+    )
+    np.fill_diagonal(bidirected, 0)
+    # A square root puts the weights on the scale of z, so that one strong edge does not outvote everything else.
+    return MeasuredGraph(
+        Graph(directed > 0, bidirected > 0, names), np.sqrt(np.abs(directed)), np.sqrt(np.abs(bidirected))
+    )
