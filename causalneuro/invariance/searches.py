@@ -13,12 +13,12 @@ from scipy.special import expit
 from sklearn.base import clone
 from sklearn.dummy import DummyRegressor
 
-from ..stats.breaks import locate_breaks, regression_test
+from ..stats.breaks import locate_breaks, regression_pvalue
 from ..stats.dependence import time_blocks
 from ..stats.invariance import BINARY_ASPECTS, InvarianceTest
 from ..stats.logistic import fit_logistic, working_regression
 from ..stats.moments import least_squares
-from ..stats.subsets import all_subsets, full_set, members
+from ..stats.subsets import all_subsets, members
 from .classical import ClassicalTest
 from .intervals import slope_intervals
 from .problem import Problem
@@ -81,8 +81,7 @@ class _RefittingSearch(Search):
         self.problem = problem
         subsets = members(np.arange(1 << problem.n_predictors), problem.n_predictors)
         regressions = (self._regression(np.flatnonzero(subset).tolist()) for subset in subsets)
-        tests = (regression_test(values, problem.rows, self.make_test) for values in regressions)
-        self.pvalues = np.concatenate([test.pvalues(full_set(test.shared, test.own)) for test in tests])
+        self.pvalues = np.array([regression_pvalue(values, problem.rows, self.make_test) for values in regressions])
 
 
 class LogisticSearch(_RefittingSearch):

@@ -51,7 +51,7 @@ def compare_variable_definitions(design: Design, settings: dict[str, Any]) -> pd
         except NotApplicable:
             continue
         results[title] = len(merges), held_out
-    return summarise_definitions(results).reset_index() if results else None
+    return summarise_definitions(results, settings["alpha"]).reset_index() if results else None
 
 
 def _variables_without(design: Design, merges: Merges, unit: Hashable) -> tuple[pd.DataFrame, pd.Series]:

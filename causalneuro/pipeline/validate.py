@@ -63,7 +63,10 @@ def _validate(design: Design, target: str, settings: dict[str, Any], models: lis
             verdicts.append({"model": name, "verdict": "not tested", "reason": reason})
             continue
         verdicts.append(
-            {"model": name, **{key: getattr(result, key) for key in ("verdict", "reason", "r2", "p_predicts")}}
+            {
+                "model": name,
+                **{key: getattr(result, key) for key in ("verdict", "reason", "r2", "p_predicts", "p_invariant")},
+            }
         )
         units.append(result.to_frame().reset_index().assign(model=name))
     if not units:

@@ -10,6 +10,7 @@ from .invariance import ASPECTS, InvarianceTest
 from .moments import standardise
 from .multiplicity import holm
 from .rows import Rows
+from .subsets import full_set
 
 PVALUES = [f"p_{aspect}" for aspect in ASPECTS]
 
@@ -19,6 +20,11 @@ def regression_test(values: np.ndarray, rows: Rows, make_test: Any = InvarianceT
     Z, scale = standardise(values, rows.baseline)
     predictors = Z[:, :-1] * (scale > 1e-12 * np.abs(values).max(axis=0))[:-1]
     return make_test(Z[:, [*independent_columns(predictors.T @ predictors / len(Z)), -1]], rows)
+
+
+def regression_pvalue(values: np.ndarray, rows: Rows, make_test: Any = InvarianceTest) -> float:
+    test = regression_test(values, rows, make_test)
+    return float(test.pvalues(full_set(test.shared, test.own))[0])
 
 
 def contrast_environments(

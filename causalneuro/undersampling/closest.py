@@ -97,7 +97,7 @@ def closest_graphs(
         "bidirected": _read_weights(bidirected_weights, question),
     }
     unit = max(matrix.max() for matrix in weights.values()) / _RESOLUTION or 1.0
-    control = clingo.Control(["--const", f"longest={max(map(max, question.rates))}", "--project=show"])
+    control = clingo.Control(["--const", f"longest={max(map(max, question.rates))}", "--project=show"], logger=_ignore)
     control.add("base", [], _PROGRAM + "".join(_facts(question, weights, unit)))
     control.ground([("base", [])])
 
@@ -127,6 +127,10 @@ def closest_graphs(
     near = [row for row in ranked if row[0] <= ranked[0][0] + tolerance + 1e-9][:max_graphs]
     costs, rates, graphs = map(list, zip(*near, strict=True))
     return ClosestGraphs(graphs, costs, rates, optimal, complete)
+
+
+def _ignore(code: Any, message: str) -> None:
+    """The solver warns that projection may hide a graph's best rates. Every cost is computed again here."""
 
 
 def _read_weights(weights: ArrayLike, question: Question) -> np.ndarray:

@@ -19,6 +19,8 @@ DIRECTED, DIRECTED_T, SHARED, SHARED_NEXT, IDENTITY, EVERYTHING = range(6)
 
 # `guide` holds the best open requirement's score, an edge that would meet it, and then each node's share in failures.
 SCORE, SOURCE, TARGET, BLAME = range(4)
+# A bare edge ranks like a requirement with this many ways out: deciding it seldom forces much else.
+_WAYS_PER_EDGE = 20
 
 
 @njit(cache=True)
@@ -45,7 +47,8 @@ def search(
             _copy(stack[depth - 1], found[count])
             count, depth = count + 1, depth - 1
         else:
-            source, target = (int(guide[SOURCE]), int(guide[TARGET])) if guide[SOURCE] >= 0 else _first(possible, sure)
+            _consider_blamed_edges(sure, possible, guide)
+            source, target = int(guide[SOURCE]), int(guide[TARGET])
             _copy(stack[depth - 1], stack[depth])
             put(stack[depth, 0], source, target)
             possible[source, target >> 6] &= ~(ONE << np.uint64(target & 63))
@@ -160,6 +163,9 @@ def _support(
                     # Few ways out, among nodes that have failed before: a dead end shows here first.
                     score = ways / (1 + guide[BLAME + row] + guide[BLAME + column])
                     if score < guide[SCORE]:
+                        # A self-loop is the likeliest way, and commits to the least.
+                        if possible[row, row >> 6] & links[column, row >> 6] & (ONE << np.uint64(row & 63)):
+                            way = row
                         guide[SCORE] = score
                         guide[SOURCE], guide[TARGET] = (way, row) if transposed else (row, way)
     return True
@@ -177,6 +183,20 @@ def _explains(graph: np.ndarray, observed: np.ndarray, rates: np.ndarray) -> boo
             if ones_outside(made, target) or ones_outside(target, made):
                 return False
     return True
+
+
+@njit(cache=True)
+def _consider_blamed_edges(sure: np.ndarray, possible: np.ndarray, guide: np.ndarray) -> None:
+    """An open edge between nodes that keep failing goes first, for choices elsewhere only repeat the failure."""
+    for row in range(sure.shape[0]):
+        for word in range(sure.shape[1]):
+            bits = possible[row, word] & ~sure[row, word]
+            while bits:
+                column = 64 * word + lowest_bit(bits)
+                bits &= bits - ONE
+                score = _WAYS_PER_EDGE / (1e-3 + guide[BLAME + row] + guide[BLAME + column])
+                if score < guide[SCORE]:
+                    guide[SCORE], guide[SOURCE], guide[TARGET] = score, row, column
 
 
 @njit(cache=True)

@@ -49,18 +49,21 @@ class Solver:
             self._exhausted = True
             return
         except _OutOfSteps:
-            self._exhausted = not self.found and not self.solve(self._sure, self._possible)
+            self._exhausted = not self.has_solution()
         if self._exhausted:
             return
         # Edges that all members have come first, for each one proved rules out many others at once.
         for edge in _each_edge(self.always & ~self._sure):
-            if (edge & self.always & ~self._sure).any() and not self.solve(self._sure, self._possible & ~edge):
+            if (edge & self.always & ~self._sure).any() and not self._solve(self._sure, self._possible & ~edge):
                 self._narrow(self._sure | edge, self._possible)
         for edge in _each_edge(self._possible & ~self.present):
-            if (edge & self._possible & ~self.present).any() and not self.solve(self._sure | edge, self._possible):
+            if (edge & self._possible & ~self.present).any() and not self._solve(self._sure | edge, self._possible):
                 self._narrow(self._sure, self._possible & ~edge)
 
-    def solve(self, sure: np.ndarray, possible: np.ndarray) -> bool:
+    def has_solution(self) -> bool:
+        return bool(self.found) or self._solve(self._sure, self._possible)
+
+    def _solve(self, sure: np.ndarray, possible: np.ndarray) -> bool:
         """Look for one solution. Each restart begins with the nodes that failed most, where a proof is short."""
         for attempt in count():
             try:
@@ -174,4 +177,5 @@ def _independent_groups(sure: np.ndarray, possible: np.ndarray, rates: np.ndarra
     labels = connected_components(block_array([[None, incidence], [incidence.T, None]]))[1][: len(sources)]
     groups = np.zeros((labels.max() + 1, *sure.shape), dtype=bool)
     groups[labels, sources, targets] = True
-    return list(groups)
+    # Small groups are quick to list, and leave less to ask of the large ones.
+    return sorted(groups, key=np.sum)

@@ -14,7 +14,7 @@ import pandas as pd
 
 from ..graph import Graph
 from .bitsets import pack, unpack
-from .cycles import bounds_from_cycles
+from .cycles import CycleBounds
 from .exact_solver import Solver
 from .question import Edges, Question, Rates, read_question
 
@@ -101,14 +101,13 @@ def rasl(
         Edges as (source, target).
     """
     question = read_question(H, max_rate, rate, required, forbidden, time_limit, MAX_VARIABLES)
-    musts, mays = zip(*(bounds_from_cycles(graph.directed) for graph in question.observed), strict=True)
-    sure, possible = pack(np.any([question.required, *musts], axis=0)), pack(np.all([question.allowed, *mays], axis=0))
+    cycles = [CycleBounds(graph.directed) for graph in question.observed]
     solved: dict[tuple[int, ...], Solver] = {}
     settled = listed_all = finished = False
     members: dict[bytes, None] = {}
     with suppress(TimeoutError):
-        for rates in _rates_worth_a_search(question, sure, possible):
-            solved[rates] = Solver(question.observed, rates, sure, possible, question.deadline)
+        for rates in _rates_worth_a_search(question, cycles):
+            solved[rates] = _solver(question, cycles, dict(enumerate(rates)))
             solved[rates].settle()
         settled = True
         listed_all = all(_collect(solver.members(max_graphs + 1), members, max_graphs) for solver in solved.values())
@@ -128,17 +127,22 @@ def rasl(
     return EquivalenceClass(graphs, listed_all, not finished, feasible, status, question.names)
 
 
-def _rates_worth_a_search(question: Question, sure: np.ndarray, possible: np.ndarray) -> Iterator[tuple[int, ...]]:
+def _solver(question: Question, cycles: list[CycleBounds], rates: dict[int, int]) -> Solver:
+    """For the observed graphs that `rates` names by position."""
+    musts, mays = zip(*(cycles[index].at(rate) for index, rate in rates.items()), strict=True)
+    sure, possible = pack(np.any([question.required, *musts], axis=0)), pack(np.all([question.allowed, *mays], axis=0))
+    return Solver(
+        [question.observed[index] for index in rates], tuple(rates.values()), sure, possible, question.deadline
+    )
+
+
+def _rates_worth_a_search(question: Question, cycles: list[CycleBounds]) -> Iterator[tuple[int, ...]]:
     """With several graphs, only the combinations of the rates that each allows by itself."""
     options = question.rates
     if len(options) > 1:
         options = [
-            [
-                rate
-                for rate in rates
-                if Solver([graph], (rate,), sure, possible, question.deadline).solve(sure, possible)
-            ]
-            for graph, rates in zip(question.observed, options, strict=True)
+            [rate for rate in rates if _solver(question, cycles, {index: rate}).has_solution()]
+            for index, rates in enumerate(options)
         ]
     return product(*options)
 

@@ -16,10 +16,9 @@ from .series import NetworkLearner, Series
 from .var_likelihood import LagMoments, Likelihood
 from .var_pairs import Pairs, common_tick, pair_rows
 from .var_rival import Rival, fit_rival, sparse_regression, survives_time_reversal
-from .var_search import RateSearch, refit, with_noise
+from .var_search import RateSearch, improve_together, refit, with_noise
 
 MAX_VARIABLES = 50
-_MAX_ROUNDS = 12
 # A difference in BIC below this is not strong evidence (Kass and Raftery 1995).
 _TIE = 6.0
 
@@ -97,19 +96,21 @@ class UndersampledVAR(NetworkLearner):
             _MIXED if self.mixed else _SMOOTHED if any(stretch.is_smoothed() for stretch in stretches) else None
         )
 
-        searches = [] if self.note_ else self._search(parts)
-        scores = {search.likelihood.rate: measured.n_pairs * search.score for search in searches}
         rival_score = sum(part.n_pairs * rival.score for part, rival in zip(parts, rivals, strict=True))
+        searches = [] if self.note_ else self._start_searches(parts)
+        plain_fails = (
+            bool(searches and rivals[0].correlated.any()) and rival_score < measured.n_pairs * searches[0].score - _TIE
+        )
+        # Correlated noise alone has no direction, so undersampling is sought only if some variable leads another.
+        directionless = plain_fails and not any((lead & ~np.eye(len(lead), dtype=bool)).any() for lead in leading)
+        searches = searches[:1] if directionless or not searches else improve_together(searches)
+        scores = {search.likelihood.rate: measured.n_pairs * search.score for search in searches}
         best = min(scores.values(), default=np.inf)
         self.scores_ = pd.Series([*scores.values(), rival_score], [*scores, "correlated noise"]) - min(
             best, rival_score
         )
-        # Undersampling is claimed only on strong evidence against the plainer explanation, and only if some variable is
-        # seen to lead another: correlated noise alone has no direction.
-        unsupported = rival_score < best + _TIE or not any(
-            (lead & ~np.eye(len(lead), dtype=bool)).any() for lead in leading
-        )
-        if not self.note_ and rivals[0].correlated.any() and rival_score < scores[1] - _TIE and unsupported:
+        # It is claimed only on strong evidence against the plainer explanation.
+        if plain_fails and rival_score < best + _TIE:
             self.note_ = _CORRELATED
         if self.note_:
             self._fall_back(rivals[0], leading[0], parts[0])
@@ -141,20 +142,13 @@ class UndersampledVAR(NetworkLearner):
         start = np.vstack([weights, *[self._parameters[-1]] * len(parts)])
         return self._in_units(refit(Likelihood(parts, self.rate_ or 1), start, with_noise(start))[0])
 
-    def _search(self, parts: list[LagMoments]) -> list[RateSearch]:
+    def _start_searches(self, parts: list[LagMoments]) -> list[RateSearch]:
         rng = np.random.default_rng(self.random_state)
         weights = sparse_regression(parts[0], Likelihood(parts, 1).edge_cost)
         start = np.vstack([weights, *(np.log(np.diag(part.residual(weights))) for part in parts)])
         searches = [
             RateSearch(Likelihood(parts, rate), start, self.n_starts, rng) for rate in range(1, self.max_rate + 1)
         ]
-        # At the measured rate the likelihood has one optimum.
-        patience = {search: 3 for search in searches if search.likelihood.rate * parts[-1].stride > 1}
-        for _ in range(_MAX_ROUNDS):
-            patience = {search: 3 if search.improve() else left - 1 for search, left in patience.items() if left}
-            leader = min(searches, key=lambda search: search.score)
-            if leader.likelihood.misfit(leader.best) < 3:
-                break
         return searches
 
     def _adopt(self, tied: list[RateSearch]) -> None:

@@ -8,6 +8,10 @@ from .scoring import drop_weak, minimise
 from .var_likelihood import Likelihood
 
 _LOG_NOISE_RANGE = (-7.0, 2.0)
+# Rounds of search times variables. A round of a small system is cheap, so it gets more.
+_EFFORT = 480
+# A strong penalty finds most graphs fastest, but flattens those whose effects are faint after several steps.
+_SPARSITIES = (1.0, 0.3)
 
 
 class RateSearch:
@@ -22,9 +26,9 @@ class RateSearch:
     def improve(self) -> bool:
         """One round; whether it found a clearly better model."""
         likelihood = self.likelihood
-        starts = self._fresh_starts() if self._rounds == 0 else self._nearby_starts()
+        starts = self._fresh_starts() if self._rounds % 3 == 0 else self._nearby_starts()
         self._rounds += 1
-        descended, penalised = _descend(likelihood, starts)
+        descended, penalised = _descend(likelihood, starts, _SPARSITIES[(self._rounds - 1) % len(_SPARSITIES)])
         before = self.score
         for candidate in descended[np.argsort(penalised)[:2]]:
             candidate = select_edges(likelihood, candidate)
@@ -36,7 +40,8 @@ class RateSearch:
         size, part = self.likelihood.size, self.likelihood.parts[0]
         transition, steps = part.regression(), self.likelihood.rate * part.stride
         starts = np.full((self._n_starts, *self.best.shape), np.log(np.diag(part.residual(transition))))
-        starts[:, :size] = self._rng.normal(size=(self._n_starts, size, size)) * 0.5 / np.sqrt(size)
+        starts[:, :size] = self._rng.normal(size=(self._n_starts, size, size)) / np.sqrt(size)
+        starts[:, :size] *= self._rng.uniform(0.3, 1.2, (self._n_starts, 1, 1))
         starts[::3, :size] += 0.5 * np.eye(size)
         # Roots of the measured transition: the principal one, and others with each eigenvalue's branch at random.
         values, vectors = np.linalg.eig(transition)
@@ -66,9 +71,26 @@ class RateSearch:
         return starts
 
 
-def _descend(likelihood: Likelihood, parameters: np.ndarray, steps: int = 160) -> tuple[np.ndarray, np.ndarray]:
+def improve_together(searches: list[RateSearch]) -> list[RateSearch]:
+    """Go on until the best rate fits the data, or none has improved for a while."""
+    # At the measured rate the likelihood has one optimum.
+    rounds = max(12, _EFFORT // max(8, searches[0].likelihood.size))
+    patience = {
+        search: rounds // 3 for search in searches if search.likelihood.rate * search.likelihood.parts[-1].stride > 1
+    }
+    for _ in range(rounds):
+        patience = {search: rounds // 3 if search.improve() else left - 1 for search, left in patience.items() if left}
+        leader = min(searches, key=lambda search: search.score)
+        if leader.likelihood.misfit(leader.best) < 3:
+            break
+    return searches
+
+
+def _descend(
+    likelihood: Likelihood, parameters: np.ndarray, strength: float, steps: int = 160
+) -> tuple[np.ndarray, np.ndarray]:
     """Adam with soft thresholding, on a batch. Returns the end points and their penalised deviances."""
-    sparsity = max(0.05, np.sqrt(likelihood.edge_cost))
+    sparsity = strength * max(0.05, np.sqrt(likelihood.edge_cost))
     mean, square = np.zeros((2, *parameters.shape))
     weights, log_noise = parameters[:, : likelihood.size], parameters[:, likelihood.size :]
     for step in range(1, steps + 1):

@@ -7,7 +7,6 @@ import pandas as pd
 from sklearn.linear_model import LinearRegression
 
 from ..errors import InputError
-from ..stats.breaks import PVALUES
 from .held_out import HeldOut, leave_one_environment_out
 
 
@@ -34,16 +33,16 @@ def compare_definitions(
         X, model = definition if isinstance(definition, tuple) else (definition, estimator)
         model = LinearRegression() if model is None else model
         results[name] = X.shape[1], leave_one_environment_out(model, X, y, groups, subjects=subjects, alpha=alpha)
-    return summarise_definitions(results)
+    return summarise_definitions(results, alpha)
 
 
-def summarise_definitions(results: Mapping[str, tuple[int, HeldOut]]) -> pd.DataFrame:
+def summarise_definitions(results: Mapping[str, tuple[int, HeldOut]], alpha: float) -> pd.DataFrame:
     """From each definition's number of variables and its validation."""
     rows = {
         name: {
             "variables": size,
-            "invariant": bool(result.units["invariant"].all()),
-            "p_invariance": result.units[PVALUES].min(axis=None),
+            "invariant": result.p_invariant > alpha,
+            "p_invariant": result.p_invariant,
             "units_broken": int((~result.units["invariant"]).sum()),
             "r2": result.r2,
             "r2_worst": result.units["r2"].min(),

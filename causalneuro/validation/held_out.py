@@ -28,12 +28,14 @@ class HeldOut:
     Attributes
     ----------
     verdict
-        "refuted" if some unit breaks invariance, or the model predicts worse than the mean; "causal candidate" if it
+        "refuted" if invariance breaks, or the model predicts worse than the mean; "causal candidate" if it
         is invariant and predicts significantly; "undetermined" if it is invariant but the gain could be chance.
     reason
         The verdict's grounds, in words.
     r2, p_predicts
         The share of the baseline's squared error that the model removes over all held-out rows, and its p-value.
+    p_invariant
+        The evidence against invariance, from each unit by itself and from all of them together.
     models
         The fitted estimator of each fold, by held-out unit.
     predictions
@@ -44,6 +46,7 @@ class HeldOut:
     reason: str
     r2: float
     p_predicts: float
+    p_invariant: float
     models: dict[Hashable, Any] = field(repr=False)
     observed: np.ndarray = field(repr=False)
     predictions: np.ndarray = field(repr=False)
@@ -107,15 +110,18 @@ def leave_one_environment_out(
                 tables[fold.linear_in] = contrasts.refitted(fold.X[:, fold.linear_in], fold.observed)
             refitted.append(tables[fold.linear_in].iloc[code].rename(code))
 
-    invariance = _more_lenient(contrasts.out_of_fold(observed, predicted), refitted)
+    out_of_fold = contrasts.out_of_fold(observed, predicted)
+    p_together = max([out_of_fold["p_all"].max(), *(row["p_all"] for row in refitted)])
+    invariance = _more_lenient(out_of_fold, refitted).drop(columns="p_all")
     units = pd.concat([pd.DataFrame(scores), name_breaks(invariance, alpha)], axis=1).set_axis(
         labels.rename("held_out")
     )
     units = units.assign(predicts=units["p_predicts"] <= alpha, invariant=units["broke"] == "")
     units["verdict"] = np.where(units["invariant"], np.where(units["predicts"], CANDIDATE, UNDETERMINED), REFUTED)
     r2, p_predicts = _gain(observed, predicted, baseline, rows)
-    verdict, reason = _verdict(units, r2, p_predicts, alpha)
-    return HeldOut(verdict, reason, r2, p_predicts, models, observed.squeeze(), predicted.squeeze(), units)
+    p_invariant = float(np.fmin(min(1, 2 * p_together), units[PVALUES].min(axis=None)))
+    verdict, reason = _verdict(units, r2, p_predicts, p_invariant, alpha)
+    return HeldOut(verdict, reason, r2, p_predicts, p_invariant, models, observed.squeeze(), predicted.squeeze(), units)
 
 
 def _r2(observed: np.ndarray, predicted: np.ndarray, baseline: np.ndarray) -> float:
@@ -148,13 +154,15 @@ def _more_lenient(out_of_fold: pd.DataFrame, refitted: list[pd.Series]) -> pd.Da
     return out_of_fold
 
 
-def _verdict(units: pd.DataFrame, r2: float, p_predicts: float, alpha: float) -> tuple[str, str]:
+def _verdict(units: pd.DataFrame, r2: float, p_predicts: float, p_invariant: float, alpha: float) -> tuple[str, str]:
     broken = units.index[~units["invariant"]]
     faults = []
     if len(broken):
         faults.append(
             f"is not invariant in {len(broken)} of {counted(len(units), 'held-out unit')} ({listing(broken, 6)})"
         )
+    elif p_invariant <= alpha:
+        faults.append("is not invariant across the held-out units, though no single one stands out")
     if not r2 >= 0:
         faults.append("predicts held-out data worse than their mean does")
     if faults:

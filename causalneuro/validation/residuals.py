@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ..stats.breaks import PVALUES, contrast_environments
+from ..stats.breaks import PVALUES, contrast_environments, regression_pvalue
 from ..stats.invariance import ASPECTS, BINARY_ASPECTS, InvarianceTest
 from ..stats.logistic import log_odds, working_regression
 from ..stats.moments import centre, group_means, group_sums, standardise
@@ -39,7 +39,9 @@ class UnitContrasts:
             covariate = centre(covariate, self._parts.cell)
             tables.append(self._contrast(np.column_stack([covariate, self._undo_echo(residual, covariate)])))
         stacked = pd.concat(tables).rename_axis("unit")
-        return _most_deviant(stacked, stacked.index.to_numpy())
+        return _most_deviant(stacked, stacked.index.to_numpy()).assign(
+            p_all=min(1.0, stacked["p_all"].min() * len(tables))
+        )
 
     def refitted(self, predictors: np.ndarray, observed: np.ndarray) -> pd.DataFrame:
         """For a linear model: from the regression on the same variables, which carries no training error."""
@@ -58,8 +60,10 @@ class UnitContrasts:
         return residual - deviation / (self._owner.max() + 1)
 
     def _contrast(self, values: np.ndarray) -> pd.DataFrame:
-        table = contrast_environments(values[self._parts.cell_order], self._sorted, self._alpha, self._make_test)
-        return _most_deviant(table, self._owner)
+        """`p_all`, the same in every row, tests all units at once. That finds differences spread thinly over many."""
+        values = values[self._parts.cell_order]
+        table = contrast_environments(values, self._sorted, self._alpha, self._make_test)
+        return _most_deviant(table, self._owner).assign(p_all=regression_pvalue(values, self._sorted, self._make_test))
 
 
 def _most_deviant(table: pd.DataFrame, owner: np.ndarray) -> pd.DataFrame:
