@@ -19,6 +19,14 @@ def test_a_repeated_placeholder_must_match_itself(tmp_path):
     assert [recording.name for recording in found] == ["sub-2_run-1", "sub-10_run-1"]
 
 
+def test_a_name_that_can_be_split_two_ways_follows_the_other_files_or_is_refused(tmp_path):
+    touch(tmp_path, "a/S1_rest.edf", "a/S1_eyes_open.edf", "b/NYU_51.edf", "b/UCLA_1_52.edf", "c/ctl_01_2.edf")
+    assert {r.subject for r in find_recordings(f"{tmp_path}/a/{{subject}}_{{condition}}.edf")} == {"S1"}
+    assert {r.subject for r in find_recordings(f"{tmp_path}/b/{{site}}_{{subject}}.edf")} == {"51", "52"}
+    with pytest.raises(InputError, match="could be 'ctl' or 'ctl_01'"):
+        find_recordings(f"{tmp_path}/c/{{subject}}_{{run}}.edf")
+
+
 def test_without_a_subject_all_files_are_one_subject(tmp_path):
     touch(tmp_path, "a.edf", "b.edf", "._a.edf")
     assert [recording.name for recording in find_recordings(f"{tmp_path}/*.edf")] == ["sub-01_file-a", "sub-01_file-b"]

@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import LinearSVC
 
 import causalneuro as cn
@@ -109,3 +110,15 @@ def test_merging_two_causes_breaks_invariance():
     comparison = cn.compare_definitions(definitions, table["Y"], groups)
     assert comparison["verdict"].to_dict() == {"split": "causal candidate", "merged": "refuted"}
     assert comparison.index[0] == "split"
+
+
+def test_a_pipeline_may_take_epochs_or_missing_values_and_a_plain_model_names_the_nan():
+    rng, y, groups = np.random.default_rng(0), np.arange(400) % 2, np.repeat(range(4), 100)
+    epochs = rng.normal(size=(400, 3, 20)) * (1 + 0.3 * y)[:, None, None]
+    decoder = make_pipeline(FunctionTransformer(lambda x: np.log(x.var(axis=-1))), LogisticRegression())
+    assert validate(decoder, epochs, y, groups).verdict == "causal candidate"
+    X, y, groups, _ = regression_study(0, environments=4)
+    X.iloc[3, 1] = np.nan
+    assert validate(make_pipeline(SimpleImputer(), LinearRegression()), X, y, groups).r2 > 0.3
+    with pytest.raises(cn.InputError, match="'b' of X is NaN in recording '0' at sample 3"):
+        validate(LinearRegression(), X, y, groups)

@@ -81,7 +81,7 @@ class InvarianceTest:
         # A noisier environment's mean and slopes vary more by chance: that is one difference, not three.
         noisier = np.maximum(np.exp(ratio), 1)
         table = {
-            "mean_shift": shift / information / np.sqrt(sums.shared[0, 0] / len(self.rows)),
+            "mean_shift": shift / information / np.sqrt(max(sums.shared[0, 0], 1e-12) / len(self.rows)),
             "p_mean": f_pvalue(shift**2 / information / noisier, 1, noise, self._slow.dof),
             "variance_ratio": np.exp(ratio),
             "p_variance": f_pvalue(ratio_effect, 1, scatter, self._variance_dof),

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import is_classifier
 
+from ..errors import InputError
 from ..stats.checks import as_matrix, as_target, is_binary
 from ..stats.logistic import fit_logistic, log_odds
 from ..stats.moments import centre, group_means, standardise
@@ -37,7 +38,11 @@ class Fold:
 def fit_fold(estimator: Any, X: Any, y: Any, labels: dict[str, Any], rows: Rows, held_out: np.ndarray) -> Fold:
     train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
     classifier = is_classifier(estimator)
-    values = as_matrix(X)[0]
+    # Epochs, text or missing values are the estimator's business. Only a plain table gets the linear baseline and test.
+    try:
+        values, fault = as_matrix(X)[0], None
+    except InputError as error:
+        values, fault = np.empty((len(rows), 0)), error
     classes = np.unique(y)
     if classifier:
         observed = (np.ravel(y)[:, None] == classes[int(len(classes) == 2) :]).astype(float)
@@ -51,13 +56,18 @@ def fit_fold(estimator: Any, X: Any, y: Any, labels: dict[str, Any], rows: Rows,
     # A subject's own mean involves nobody else, so removing it leaks nothing into training.
     own_baselines = len(rows.baseline_labels) > 1
     offset = group_means(observed, rows.baseline)[rows.baseline] if own_baselines else observed[train].mean(axis=0)
-    if own_baselines:
+    if own_baselines and not fault:
         values = centre(values, rows.baseline)
         X, y = _like(X, values), y if categorical else _like(y, observed - offset)
 
-    model = fit_on(estimator, train, X, y, labels)
-    predicted = _probabilities(model, X, y, train, classes) if classifier else np.reshape(model.predict(X), (-1, 1))
-    linear_in = _linear_columns(values, predicted, categorical)
+    try:
+        model = fit_on(estimator, train, X, y, labels)
+        predicted = _probabilities(model, X, y, train, classes) if classifier else np.reshape(model.predict(X), (-1, 1))
+    except ValueError as error:
+        if fault and not isinstance(error, InputError):
+            raise InputError(f"The estimator failed ({str(error).splitlines()[0]}). {fault}") from error
+        raise
+    linear_in = None if fault else _linear_columns(values, predicted, categorical)
     accuracy = np.mean(model.predict(take_rows(X, test)) == np.ravel(y)[test]) if classifier else np.nan
     if own_baselines and categorical:
         pairs = zip(observed.T, log_odds(predicted.T), strict=True)
@@ -69,7 +79,7 @@ def fit_fold(estimator: Any, X: Any, y: Any, labels: dict[str, Any], rows: Rows,
     past = np.where(previous[:, None] >= 0, (observed - offset)[previous], 0)
     baselines = {
         "mean": np.broadcast_to(offset, observed.shape),
-        "least_squares": offset + _regress(values, observed - offset, train),
+        "least_squares": observed * np.nan if fault else offset + _regress(values, observed - offset, train),
         "own_past": offset + _regress(past, observed - offset, train) if past.any() else observed * np.nan,
     }
     return Fold(model, values, observed, predicted, baselines, categorical, linear_in, float(accuracy))
