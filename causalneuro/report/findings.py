@@ -91,6 +91,8 @@ def _every_target(run: Run) -> tuple[Tone, str]:
         f"For {counts.get('undetermined', 0)} the data cannot tell, and for {counts.get('rejected', 0)} "
         "no set of predictors is invariant."
     )
+    if counts.get("undetermined", 0) > len(outcomes) / 2:
+        text += " Environments that differ more, such as experimental conditions, could settle more."
     return "found" if "causal candidate" in claims.values() else "open", text
 
 

@@ -33,6 +33,7 @@ class Solver:
     def __init__(
         self, observed: list[Graph], rates: tuple[int, ...], sure: np.ndarray, possible: np.ndarray, deadline: float
     ) -> None:
+        self._graphs = observed
         self._observed = pack(np.array([_matrices(graph) for graph in observed]))
         self._rates, self._deadline = np.array(rates), deadline
         self._sure, self._possible = sure.copy(), possible.copy()
@@ -85,10 +86,9 @@ class Solver:
             yield from self.examples()
             return
         example, choices, size = self.found[0][0], [], 1
-        for group in map(pack, _independent_groups(unpack(self._sure), unpack(self._possible), self._rates)):
+        for group in _independent_groups(unpack(self._sure), unpack(self._possible), self._rates):
             if size < cap:
-                cubes = self._cubes(example & ~group, example | group)
-                graphs = (graph ^ _as_int(example) for cube in cubes for graph in _between(*cube))
+                graphs = self._changes(unpack(example), group)
                 choices.append(list(islice(graphs, -(-cap // size))))
                 size *= len(choices[-1])
         base = _as_int(example)
@@ -96,6 +96,29 @@ class Solver:
         for changes in product(*choices):
             self._check_clock()
             yield self._as_bytes(base ^ sum(changes))
+
+    def _changes(self, example: np.ndarray, group: np.ndarray) -> Iterator[int]:
+        """The edges to flip in `example` for each choice in the group. Only its connected part is searched."""
+        part = connected_components(example | group, directed=False)[1]
+        nodes = np.flatnonzero(np.isin(part, part[group.any(axis=1)]))
+        if not len(nodes):
+            yield 0
+            return
+        inside, width = np.ix_(nodes, nodes), 64 * self._sure.shape[1]
+        observed = [Graph(graph.directed[inside], graph.bidirected[inside]) for graph in self._graphs]
+        bounds = pack((example & ~group)[inside]), pack((example | group)[inside])
+        # Each open edge's bit in the whole graph, by its bit in the part.
+        sources, targets = np.nonzero(group[inside])
+        local_bits, whole_bits = sources * 64 * bounds[0].shape[1] + targets, nodes[sources] * width + nodes[targets]
+        whole_bit = {1 << int(local): 1 << int(whole) for local, whole in zip(local_bits, whole_bits, strict=True)}
+        base = _as_int(pack(example[inside]))
+        for cube in Solver(observed, tuple(self._rates), *bounds, self._deadline)._cubes(*bounds):
+            for graph in _between(*cube):
+                flipped, change = graph ^ base, 0
+                while flipped:
+                    change |= whole_bit[flipped & -flipped]
+                    flipped &= flipped - 1
+                yield change
 
     def _record(self, cube: Cube) -> None:
         self.found.append(cube)

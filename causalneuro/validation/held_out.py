@@ -170,5 +170,5 @@ def _verdict(units: pd.DataFrame, r2: float, p_predicts: float, p_invariant: flo
     if r2 == 0:
         return UNDETERMINED, "The model uses no predictor, so it makes no claim to test."
     if p_predicts <= alpha:
-        return CANDIDATE, "The model predicts held-out data, and no held-out unit breaks its invariance."
+        return CANDIDATE, "The model predicts held-out data, and is invariant there."
     return UNDETERMINED, "No held-out unit breaks invariance, but the gain in prediction could be chance."
