@@ -93,12 +93,10 @@ def run(
         settings = _settings(config, data, target, environment, atlas, tr, output=str(out), subjects=participant_label)
         plan, extra = runnable_plan(settings), context.meta["snakemake"]
         typer.echo(f"Found {counted(len(plan.recordings), 'recording')} of {counted(len(plan.subjects), 'subject')}.")
-        if extra:
-            complete = run_workflow(settings, rule=_LEVELS[level], cores=cores, arguments=extra)
-        else:
+        if not extra:
             with _progress("Analysing") as advance:
-                complete = run_workflow(settings, rule=_LEVELS[level], cores=cores, on_progress=advance)
-        if not complete:
+                run_workflow(settings, rule=_LEVELS[level], cores=cores, on_progress=advance)
+        elif not run_workflow(settings, rule=_LEVELS[level], cores=cores, arguments=extra):
             return
         if level == "group":
             _print_findings(Path(settings.output))
