@@ -93,7 +93,7 @@ class Study:
         if taken := [name for name in self.data.columns if name in INDEX_LEVELS]:
             raise InputError(f"A variable cannot be called {listing(taken)}: the index has that name. Rename it.")
         return {
-            "data": self.data.reset_index(),
+            "data": self.data.copy().reset_index(),
             "recordings": self.recordings.reset_index(),
             "variables": self.variables.reset_index(),
             "conditions": self.conditions.drop(columns=INDEX_LEVELS, errors="ignore").reset_index(),

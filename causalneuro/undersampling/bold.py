@@ -82,7 +82,9 @@ class BoldNetwork(NetworkLearner):
 
         # A few extreme volumes would otherwise decide the third moments.
         clipped = np.clip(Z, -_CLIP, _CLIP)
-        model = SkewedModel(clipped - clipped.mean(axis=0), -np.log1p(-(threshold**2)) / 2)
+        blocks, link_cost = time_blocks(rows.recording, len(Z) / 30), -np.log1p(-(threshold**2)) / 2
+        clear = special.stdtrit(blocks[-1], 1 - self.alpha / 10)
+        model = SkewedModel(clipped - clipped.mean(axis=0), link_cost, blocks, clear)
         fit = model.fit(_neighbour_regressions(correlations, linked) / 2, linked)
         for _ in range(3):
             before, fit = fit, model.with_hidden_loops(fit, special.chdtri(3, pair_level / 10) / (2 * independent_rows))
@@ -92,10 +94,9 @@ class BoldNetwork(NetworkLearner):
 
         given = np.array([name in self.exogenous for name in names])
         linked = fit.linked & ~np.outer(given, given)
-        blocks = time_blocks(rows.recording, len(Z) / 30)
-        skewed, covariance = model.precision(fit, blocks, special.stdtrit(blocks[-1], 1 - self.alpha / 10))
+        skewed, covariance = model.precision(fit)
         oriented = _orient(fit, covariance, independent_rows, -special.ndtri(self.alpha / 2))
-        oriented &= skewed | skewed[:, None]
+        oriented &= skewed
         directed = linked & ~given & (given[:, None] | oriented)
         self.graph_ = Graph(directed, names=names, undirected=linked & ~directed & ~directed.T)
         self._regressions = _neighbour_regressions(correlations, linked)

@@ -24,8 +24,12 @@ class SkewedFit:
 
 
 class SkewedModel:
-    def __init__(self, Z: np.ndarray, link_cost: np.ndarray) -> None:
-        """`link_cost` is what each pair must take off the loss to stay linked."""
+    def __init__(self, Z: np.ndarray, link_cost: np.ndarray, blocks: np.ndarray, critical: float) -> None:
+        """`link_cost` is what each pair must take off the loss to stay linked.
+
+        A skew is clear if it is `critical` standard errors from zero, with the `blocks` of rows as replicates.
+        """
+        self._blocks, self._critical = blocks, critical
         self._Z, self._link_cost = Z, link_cost
         self._covariance, self._identity = Z.T @ Z / len(Z), np.eye(Z.shape[1])
 
@@ -35,6 +39,9 @@ class SkewedModel:
     def fit(self, weights: np.ndarray, linked: np.ndarray) -> SkewedFit:
         """Fit from a start, then drop the links that do not pay their way."""
         while True:
+            # A start with unstable loops has no likelihood to descend from.
+            while np.linalg.slogdet(self._identity - weights * linked)[0] <= 0:
+                weights = 0.8 * weights
             # Half a unit of log likelihood, shared among a hundred weights, changes no decision.
             tolerance = (0.01 + linked.sum() / 200) / len(self._Z)
             weights, loss, information = minimise(self._loss, self._information, weights * linked, linked, tolerance)
@@ -55,7 +62,7 @@ class SkewedModel:
         inputs, scale = self._inputs(fit.weights)
         third = (inputs**2).T @ inputs / len(inputs)
         # A correlation that is left counts only beside a loop, where the skeleton's conditioning can cancel a link.
-        in_loop = _control_loops(fit.weights).sum(axis=0) > 0
+        in_loop = self._control_loops(fit.weights).sum(axis=0) > 0
         second = (inputs.T @ inputs / len(inputs)) * (in_loop | in_loop[:, None])
         dependence = second**2 / 2 + (third**2 + third.T**2) / 4
         dependence *= np.triu(~fit.linked, 1) & (dependence > np.maximum(significant, self._link_cost / 2))
@@ -68,7 +75,7 @@ class SkewedModel:
             linked[pair, pair[::-1]] = True
             dependence[pair], dependence[:, pair] = 0, 0
         trial = self.fit(self._identity - unmixing / np.diag(unmixing), linked)
-        loops = _control_loops(trial.weights)
+        loops = self._control_loops(trial.weights)
         justified = trial.linked & (fit.linked | loops | in_loop | in_loop[:, None])
         if not (justified & ~fit.linked).any():
             return fit
@@ -83,7 +90,10 @@ class SkewedModel:
         outside cause correlates most with the end that it enters.
         """
         weights, linked = fit.weights.copy(), fit.linked.copy()
-        for pair in np.argwhere(np.triu(np.abs(weights * weights.T) > 0.5)):
+        strong = (np.abs(weights * weights.T) > 0.5) & self._has_clear_skew(weights)
+        # Loops that share a region have no such simple twin.
+        alone = strong.sum(axis=0) == 1
+        for pair in np.argwhere(np.triu(strong & alone & alone[:, None])):
             parents = (np.abs(weights) > np.abs(weights.T))[:, pair]
             parents[pair] = False
             affinity = self._covariance[:, pair] ** 2
@@ -94,16 +104,24 @@ class SkewedModel:
                 linked[pair] = linked[:, pair].T
         return fit if np.array_equal(linked, fit.linked) else self.fit(weights, linked)
 
-    def precision(self, fit: SkewedFit, blocks: np.ndarray, critical: float) -> tuple[np.ndarray, np.ndarray]:
-        """Which inputs are clearly skewed across these blocks of rows, and the weights' covariance for one row.
+    def precision(self, fit: SkewedFit) -> tuple[np.ndarray, np.ndarray]:
+        """The pairs with a clearly skewed input, and the weights' covariance for one row."""
+        information = self._information(fit.weights, fit.linked, self._squared_skews(fit.weights)[1])
+        return self._has_clear_skew(fit.weights), np.linalg.inv(information + 1e-7 * np.eye(len(information)))
 
-        The fit seeks out skewness, so it finds some even in Gaussian data. Only what exceeds chance counts.
-        """
-        inputs = self._inputs(fit.weights)[0]
-        by_block = group_means(inputs * (inputs**2 - 3), blocks)
-        by_chance = critical**2 * by_block.var(axis=0, ddof=1) / len(by_block)
-        information = self._information(fit.weights, fit.linked, by_chance)
-        return by_block.mean(axis=0) ** 2 > by_chance, np.linalg.inv(information + 1e-7 * np.eye(len(information)))
+    def _squared_skews(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As found, and as far as chance reaches: the fit seeks out skewness, and finds some in Gaussian data too."""
+        inputs = self._inputs(weights)[0]
+        by_block = group_means(inputs * (inputs**2 - 3), self._blocks)
+        return by_block.mean(axis=0) ** 2, self._critical**2 * by_block.var(axis=0, ddof=1) / len(by_block)
+
+    def _has_clear_skew(self, weights: np.ndarray) -> np.ndarray:
+        skewed = np.greater(*self._squared_skews(weights))
+        return skewed | skewed[:, None]
+
+    def _control_loops(self, weights: np.ndarray) -> np.ndarray:
+        """Pairs with a strong weight each way, of opposite signs. Without skew, such weights are arbitrary."""
+        return (weights * weights.T < -(0.5**2)) & self._has_clear_skew(weights)
 
     def _inputs(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         unmixing = self._identity - weights
@@ -135,11 +153,6 @@ class SkewedModel:
         same_effect = sharpness * (covariance / scale[effect] ** 2 - np.outer(own, own)) - np.outer(own, own)
         feedback = mixing[np.ix_(effect, cause)]
         return (effect[:, None] == effect) * same_effect + feedback * feedback.T
-
-
-def _control_loops(weights: np.ndarray) -> np.ndarray:
-    """Pairs with a strong weight each way, of opposite signs."""
-    return weights * weights.T < -(0.5**2)
 
 
 def _most_skewed_rotation(pair: np.ndarray) -> np.ndarray:
