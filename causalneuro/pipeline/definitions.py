@@ -34,8 +34,10 @@ def compare_variable_definitions(design: Design, settings: dict[str, Any]) -> pd
             raise InputError(f"In the definition '{title}': {unknown_name('candidate', name, candidates)}")
         definitions[title] = {name: [name] for name in candidates if name not in merged} | merges
 
+    if len(definitions) == 1:
+        return None
     results = {}
-    for title, merges in definitions.items() if len(definitions) > 1 else ():
+    for title, merges in definitions.items():
         without: Callable[[Hashable], tuple[Any, Any]] = partial(_variables_without, design, merges)
         X, y = without(design.rows.held_out_units()[1][0])
         try:

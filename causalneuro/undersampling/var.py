@@ -146,10 +146,7 @@ class UndersampledVAR(NetworkLearner):
         rng = np.random.default_rng(self.random_state)
         weights = sparse_regression(parts[0], Likelihood(parts, 1).edge_cost)
         start = np.vstack([weights, *(np.log(np.diag(part.residual(weights))) for part in parts)])
-        searches = [
-            RateSearch(Likelihood(parts, rate), start, self.n_starts, rng) for rate in range(1, self.max_rate + 1)
-        ]
-        return searches
+        return [RateSearch(Likelihood(parts, rate), start, self.n_starts, rng) for rate in range(1, self.max_rate + 1)]
 
     def _adopt(self, tied: list[RateSearch]) -> None:
         self.graphs_ = {
